@@ -1,0 +1,1 @@
+"""The clip type, and events to frames and back. Knows nothing else of evsynth."""

@@ -1,0 +1,1 @@
+"""Files: recordings that users bring, the Parquet dataset, exports."""
