@@ -1,0 +1,130 @@
+"""Tables of numbers to events: which column is which, the unit of time, and what a value may be."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evsynth.errors import UserError
+from evsynth.events.clip import MAX_SIDE
+from evsynth.formats.recordings.recording import Chunk
+
+NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+MAX_US = 2**61
+
+Columns = Sequence[NDArray]
+
+_NAMES = {
+    "t": re.compile(r"t|ts|times?|time ?stamps?"),
+    "x": re.compile(r"xs?|col|column"),
+    "y": re.compile(r"ys?|row"),
+    "p": re.compile(r"ps?|pol|polarity|polarities|on|on off|sign"),
+}
+_UNITS = {
+    "s": re.compile(r"s|secs?|seconds?"),
+    "ms": re.compile(r"ms|msecs?|millis|milliseconds?"),
+    "us": re.compile(r"[uμ]s|[uμ]secs?|micros|microseconds?"),
+    "ns": re.compile(r"ns|nsecs?|nanos|nanoseconds?"),
+}
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.partition("@")[0])
+    return [word for word in re.findall(r"[^\W_]+", spaced.casefold()) if word not in ("event", "events")]
+
+
+def role(name: str) -> str | None:
+    """Which of t, x, y and p a column's name stands for. Words after the first may give a unit."""
+    words = _words(name)
+    heads = words[:1] + [" ".join(words[:2])]
+    return next((key for key, names in _NAMES.items() if any(map(names.fullmatch, heads))), None)
+
+
+def find_columns(names: Sequence[str]) -> list[int]:
+    """Where t, x, y and p stand among `names`."""
+    roles = [role(name) for name in names]
+    places = []
+    for key in "txyp":
+        found = [place for place, given in enumerate(roles) if given == key]
+        if len(found) > 1:  # Beside `x`, `x_rectified` is just another column.
+            found = [place for place in found if len(_words(names[place])) == 1] or found
+        if len(found) != 1:
+            raise UserError(
+                f"{'More than one' if found else 'No'} column is {key} among {list(names)[:12]}. "
+                "Name the columns t, x, y and p."
+            )
+        places += found
+    return places
+
+
+def unit_in(name: str) -> str | None:
+    """The unit of time that a name such as `t_us` or `Time [ms]` states."""
+    words = _words(name)[1:]
+    return next((unit for unit, spellings in _UNITS.items() if any(map(spellings.fullmatch, words))), None)
+
+
+def settled(unit: str | None) -> str:
+    if unit is None:
+        raise UserError(
+            "The file does not give its unit of time. Pass --time-unit s, ms, us or ns (in Python, time_unit=)."
+        )
+    return unit
+
+
+def unit_of(name: str, dtype: np.dtype, time_unit: str | None) -> str:
+    """The unit of a typed column: the one in its name, else the caller's, else µs for integers."""
+    return settled(unit_in(name) or time_unit or ("us" if dtype.kind in "iu" else None))
+
+
+def to_chunks(tables: Iterable[Columns], unit: str) -> Iterator[Chunk]:
+    """Check and convert the columns t, x, y and p of one file, part by part."""
+    polarities: set[int] = set()
+    for t, x, y, p in tables:
+        for name, column in zip("txyp", (t, x, y, p), strict=True):
+            if column.dtype.kind not in "biuf":
+                raise UserError(f"{name} holds {column.dtype} and must hold numbers.")
+        if len(t):
+            yield Chunk(microseconds(t, unit), _pixels("x", x), _pixels("y", y), _polarity(p, polarities))
+
+
+def microseconds(t: NDArray, unit: str) -> NDArray[np.int64]:
+    """Times rounded to whole microseconds. Integers never pass through floats, which lose Unix times."""
+    scale = NANOSECONDS[unit]
+    for extreme in (t.min(), t.max()):
+        if not abs(float(extreme)) * max(scale / 1000, 0.25) <= MAX_US:
+            raise UserError(f"t holds {extreme}, which is no time in {unit}. Check the file and the unit.")
+    if t.dtype.kind == "f":
+        scaled = np.multiply(t, scale / 1000, dtype=np.float64)
+        return np.rint(scaled, out=scaled).astype(np.int64)
+    t = np.ascontiguousarray(t, np.int64)
+    if unit == "ns":
+        return (t // 500 + 1) // 2
+    return t if unit == "us" else t * (scale // 1000)
+
+
+def _pixels(name: str, column: NDArray) -> NDArray[np.int16]:
+    with np.errstate(invalid="ignore"):
+        pixels = np.ascontiguousarray(column, np.int16)
+    if column.dtype != np.int16 and not (same := pixels == column).all():
+        raise UserError(
+            f"{name} holds {column[same.argmin()]}, which is no pixel. "
+            f"Pixels are whole numbers from 0 to {MAX_SIDE - 1}."
+        )
+    return pixels
+
+
+def _polarity(p: NDArray, seen: set[int]) -> NDArray[np.int8]:
+    """`seen` gathers the file's values, since 0 in one part and −1 in another is no polarity either."""
+    on = p == 1
+    left = len(p) - np.count_nonzero(on)
+    if left < len(p):
+        seen.add(1)
+    for value in (0, -1):
+        if left and (count := np.count_nonzero(p == value)):
+            seen.add(value)
+            left -= count
+    if left or {0, -1} <= seen:
+        values = ", ".join(f"{value:g}" for value in np.union1d(p, list(seen))[:8])
+        raise UserError(f"Polarity must be true/false, 0/1 or -1/1, but holds {values}. Check the columns.")
+    return on.view(np.int8)
