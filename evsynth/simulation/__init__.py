@@ -1,0 +1,1 @@
+"""A model of the DVS pixel, and scenes to point it at."""
