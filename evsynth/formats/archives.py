@@ -48,7 +48,7 @@ def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
             _unpack(path, Path(folder))
         except UserError:
             raise
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise UserError(
                 f"{path} cannot be unpacked ({error}). If it is cut off, get it again."
             ) from error
@@ -56,7 +56,7 @@ def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
 
 
 # zipfile reports a password as RuntimeError, and gzip and bz2 report damage as OSError.
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
@@ -79,7 +79,7 @@ def _unpack(path: Path, folder: Path) -> None:
     total = 0
     for count, entry in enumerate(entries, 1):
         total += entry.size
-        _check_limits(path, count, total)
+        check_limits(path, count, total)
         # Windows' rules are the stricter: they know drives, and both kinds of slash.
         name = PureWindowsPath(entry.name)
         if name.anchor or ".." in name.parts or len(name.parts) > MAX_DEPTH:
@@ -91,7 +91,8 @@ def _unpack(path: Path, folder: Path) -> None:
                 shutil.copyfileobj(source, file)
 
 
-def _check_limits(path: Path, count: int, total: int) -> None:
+def check_limits(path: Path, count: int, total: int) -> None:
+    """Refuse the archive at `path` if `count` entries of `total` bytes are too much for it."""
     limit = min(MAX_BYTES, max(FREE_BYTES, MAX_RATIO * path.stat().st_size))
     if count > MAX_ENTRIES or total > limit:
         raise UserError(
@@ -103,7 +104,7 @@ def _check_limits(path: Path, count: int, total: int) -> None:
 def _zip_entries(path: Path) -> Iterator[_Entry]:
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        _check_limits(path, len(members), sum(member.file_size for member in members))
+        check_limits(path, len(members), sum(member.file_size for member in members))
         for member in members:
             if stat.S_ISLNK(member.external_attr >> 16):
                 raise _not_plain(path, member.filename)
@@ -133,7 +134,7 @@ def _tar_entries(path: Path) -> Iterator[_Entry]:
         padding = 0
         while block := stream.read(1 << 20):
             padding += len(block)
-            _check_limits(path, 0, padding)
+            check_limits(path, 0, padding)
             if block.strip(b"\0"):
                 raise tarfile.ReadError("a file's header is damaged")
 

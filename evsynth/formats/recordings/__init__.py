@@ -17,7 +17,20 @@ from evsynth.formats.recordings.table import write_table
 __all__ = ["SUFFIXES", "Chunk", "Recording", "read", "stream", "write_table"]
 
 SUFFIXES = {
+    ".aedat": "aedat",
+    ".aedat2": "aedat",
+    ".aedat3": "aedat",
+    ".aedat4": "aedat",
     ".bin": "nmnist",
+    ".csv": "text",
+    ".dat": "dat",
+    ".h5": "hdf5",
+    ".hdf5": "hdf5",
+    ".npy": "arrays",
+    ".npz": "arrays",
+    ".raw": "evt",
+    ".tsv": "text",
+    ".txt": "text",
     ".parquet": "table",
 }
 

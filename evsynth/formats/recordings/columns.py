@@ -12,6 +12,8 @@ from evsynth.formats.recordings.recording import Chunk
 
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 MAX_US = 2**61
+FEWEST_ROWS = 16  # Fewer can fit another order of columns by chance.
+FIRST_ROWS = 1024
 
 Columns = Sequence[NDArray]
 
@@ -37,7 +39,7 @@ def _words(name: str) -> list[str]:
 def role(name: str) -> str | None:
     """Which of t, x, y and p a column's name stands for. Words after the first may give a unit."""
     words = _words(name)
-    heads = words[:1] + [" ".join(words[:2])]
+    heads = [*words[:1], " ".join(words[:2])]
     return next((key for key, names in _NAMES.items() if any(map(names.fullmatch, heads))), None)
 
 
@@ -64,28 +66,45 @@ def unit_in(name: str) -> str | None:
     return next((unit for unit, spellings in _UNITS.items() if any(map(spellings.fullmatch, words))), None)
 
 
-def settled(unit: str | None) -> str:
-    if unit is None:
-        raise UserError(
-            "The file does not give its unit of time. Pass --time-unit s, ms, us or ns (in Python, time_unit=)."
-        )
-    return unit
-
-
-def unit_of(name: str, dtype: np.dtype, time_unit: str | None) -> str:
+def unit_of(name: str, dtype: np.dtype, time_unit: str | None) -> str | None:
     """The unit of a typed column: the one in its name, else the caller's, else µs for integers."""
-    return settled(unit_in(name) or time_unit or ("us" if dtype.kind in "iu" else None))
+    return unit_in(name) or time_unit or ("us" if dtype.kind in "iu" else None)
 
 
-def to_chunks(tables: Iterable[Columns], unit: str) -> Iterator[Chunk]:
-    """Check and convert the columns t, x, y and p of one file, part by part."""
+def unnamed_order(rows: NDArray, usual: str) -> list[int]:
+    """Where t, x, y and p stand among four columns without names, given a file's first rows.
+
+    The format's `usual` order holds unless the rows rule it out and fit exactly one of the others.
+    """
+
+    def fits(order: str) -> bool:
+        t, x, y, p = (rows[:, order.index(key)].astype(np.float64) for key in "txyp")
+        rises, falls = np.count_nonzero(t[1:] > t[:-1]), np.count_nonzero(t[1:] < t[:-1])
+        pixels = all(((side >= 0) & (side < MAX_SIDE) & (side == np.rint(side))).all() for side in (x, y))
+        return bool(pixels and (abs(p) <= 1).all() and falls * 4 <= rises)
+
+    if rows.dtype.kind in "iuf" and not fits(usual):
+        others = [order for order in ("txyp", "xypt", "xytp") if fits(order)]
+        if len(others) == 1 and len(rows) >= FEWEST_ROWS:
+            usual = others[0]
+    return [usual.index(key) for key in "txyp"]
+
+
+def to_chunks(tables: Iterable[Columns], unit: str | None) -> Iterator[Chunk]:
+    """Check and convert the columns t, x, y and p of one file, part by part. Any event needs a `unit`."""
     polarities: set[int] = set()
     for t, x, y, p in tables:
         for name, column in zip("txyp", (t, x, y, p), strict=True):
             if column.dtype.kind not in "biuf":
                 raise UserError(f"{name} holds {column.dtype} and must hold numbers.")
-        if len(t):
-            yield Chunk(microseconds(t, unit), _pixels("x", x), _pixels("y", y), _polarity(p, polarities))
+        if not len(t):
+            continue
+        if unit is None:
+            raise UserError(
+                "The file does not give its unit of time. "
+                "Pass --time-unit s, ms, us or ns (in Python, time_unit=)."
+            )
+        yield Chunk(microseconds(t, unit), _pixels("x", x), _pixels("y", y), _polarity(p, polarities))
 
 
 def microseconds(t: NDArray, unit: str) -> NDArray[np.int64]:

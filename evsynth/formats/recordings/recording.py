@@ -84,8 +84,8 @@ class Recording:
         """All events in memory, as `read` describes."""
         sensor = self.known_sensor()
         t, x, y, p = Chunk.join(list(self.chunks(1 << 26))).in_order()
-        if len(t) and not 0 <= t[0] <= DAY_US:
-            t = t - t[0]
+        if len(t) and (start := clip_start(t[0])):
+            t = t - start
         return Clip(t, x, y, p, sensor, int(t[-1]) + 1 if len(t) else 0)
 
     def _check(self, chunk: Chunk) -> None:
@@ -98,6 +98,11 @@ class Recording:
                     f"{name} runs from {column.min()} to {column.max()}, off {where}. "
                     "Check the sensor's size: pixels count from 0, and the width comes first."
                 )
+
+
+def clip_start(first_us: int) -> int:
+    """Where a clip starts on its file's clock: at zero, unless the first event shows that to be no start."""
+    return 0 if 0 <= first_us <= DAY_US else first_us
 
 
 def named(path: Path, error: Exception) -> UserError:
