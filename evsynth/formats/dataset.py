@@ -38,6 +38,10 @@ MANIFEST_SCHEMA = pa.schema(
         ("row_group", pa.int32()),
     ]
 )
+NULLABLE = {"label", "class_name", "prompt", "seed", "group"}
+
+# What Arrow raises on a missing or damaged Parquet file.
+UNREADABLE = (pa.ArrowException, OSError, UnicodeError)
 
 Row = dict[str, Any]
 
@@ -51,7 +55,7 @@ class Dataset:
         if not path.is_file():
             raise UserError(f"{self.folder} is no dataset: it has no {MANIFEST}. Name a dataset's folder.")
         try:
-            self.manifest = pq.ParquetFile(path).read()
+            self.manifest = pq.ParquetFile(path, page_checksum_verification=True).read()
             metadata = json.loads((self.manifest.schema.metadata or {})[METADATA_KEY])
             if metadata["format"] > FORMAT:
                 raise UserError(
@@ -61,9 +65,12 @@ class Dataset:
             self.classes: list[str] = metadata["classes"]
             self.hashes: dict[str, str] = metadata["sha256"]
             self.provenance: dict[str, Any] = metadata["provenance"]
-        except (pa.ArrowException, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
+            self.rows: list[Row] = self.manifest.to_pylist()
+        except (*UNREADABLE, KeyError, TypeError, json.JSONDecodeError) as error:
             raise UserError(f"{path} is damaged or not evsynth's ({error!r}). Get it again.") from error
-        self.rows: list[Row] = self.manifest.to_pylist()
+        for field in MANIFEST_SCHEMA:
+            if fault := _column_fault(self.manifest, field):
+                raise UserError(f"{path}: the column {field.name} {fault}. Get the dataset again.")
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -81,8 +88,22 @@ class Dataset:
         path = self.path(row["file"])
         try:
             return read_clip(path, row)
-        except (pa.ArrowException, OSError) as error:
+        except UNREADABLE as error:
             raise UserError(f"{path} is missing or damaged ({error}). Get the dataset again.") from error
+
+
+def _column_fault(manifest: pa.Table, field: pa.Field) -> str | None:
+    """Any width of integer or string will do, since other tools choose their own when they save a table."""
+    if manifest.column_names.count(field.name) != 1:
+        return "is missing"
+    column = manifest[field.name]
+    if column.null_count and field.name not in NULLABLE:
+        return "has empty cells"
+    is_text = column.type in (pa.string(), pa.large_string())
+    fits = is_text if field.type == pa.string() else pa.types.is_integer(column.type)
+    if not fits and column.null_count < len(column):
+        return f"holds {column.type}, not {field.type}"
+    return None
 
 
 def write_manifest(
@@ -102,7 +123,7 @@ def write_manifest(
         "provenance": {"evsynth": version("evsynth")} | provenance,
     }
     table = table.replace_schema_metadata({METADATA_KEY: json.dumps(metadata)})
-    pq.write_table(table, folder / MANIFEST, compression="zstd")
+    pq.write_table(table, folder / MANIFEST, compression="zstd", write_page_checksum=True)
 
 
 def write_dataset(

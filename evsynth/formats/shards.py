@@ -1,6 +1,7 @@
 """The events of a dataset: Parquet files with a row group a clip."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ def event_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         use_dictionary=[name for name in ("clip_id", "p") if name in schema.names],
         column_encoding={"t": "DELTA_BINARY_PACKED", "x": "BYTE_STREAM_SPLIT", "y": "BYTE_STREAM_SPLIT"},
         write_statistics=[name for name in ("clip_id", "t") if name in schema.names],
+        write_page_checksum=True,
     )
 
 
@@ -50,8 +52,18 @@ def write_shard(path: Path, clips: Iterable[tuple[int, Clip]]) -> list[dict[str,
 
 
 def read_clip(path: Path, row: dict[str, Any]) -> Clip:
-    """The clip that a row of the manifest describes."""
-    with pq.ParquetFile(path) as shard:
+    """The clip that a row of the manifest describes. No file stays open, so forked workers share none."""
+    status = path.stat()
+    footer = _footer(path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
+    with pq.ParquetFile(path, metadata=footer, page_checksum_verification=True) as shard:
         table = shard.read_row_group(row["row_group"], columns=EVENT_SCHEMA.names, use_threads=False)
+    if not table.schema.equals(EVENT_SCHEMA) or len(table) != row["n_events"]:
+        raise pa.ArrowInvalid(f"it does not hold the {row['n_events']} events of clip {row['clip_id']}")
     t, x, y, p = (column.to_numpy() for column in table.columns)
     return Clip(t, x, y, p, Sensor(row["width"], row["height"]), row["duration_us"])
+
+
+@lru_cache(maxsize=128)
+def _footer(path: Path, version: tuple[int, ...]) -> pq.FileMetaData:
+    """Parsing a shard's footer can cost more than reading a clip. `version` tells a rewritten file apart."""
+    return pq.read_metadata(path)

@@ -2,7 +2,6 @@
 
 import io
 import re
-from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -21,15 +20,12 @@ def card(dataset: Dataset, facts: Facts) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    provenance = dataset.provenance
     body = environment.get_template("card.md").render(
         facts=facts,
         dataset=dataset,
         rejected=REJECTED in dataset.hashes,
         manifest_columns={name: COLUMNS.get(name, "") for name in dataset.manifest.column_names},
         event_columns={name: COLUMNS[name] for name in EVENT_SCHEMA.names},
-        made_with=_flatten({key: provenance.get(key) for key in ("evsynth", "text_model", "models")}),
-        settings=_flatten(provenance.get("settings") or {}),
     )
     link = f"\nThe source's home: <{quote(facts.url, safe=':/?&=#%')}>\n" if facts.url else ""
     return f"---\n{_front_matter(dataset, facts)}---\n\n{body}{link}"
@@ -45,7 +41,13 @@ def _front_matter(dataset: Dataset, facts: Facts) -> str:
         "task_categories": ["video-classification"],
         "tags": ["event-camera", "neuromorphic", "evsynth", *(["synthetic"] if facts.synthetic else [])],
         "configs": [
-            {"config_name": name, "data_files": [{"split": "full", "path": path}], "default": name == "clips"}
+            {
+                "config_name": name,
+                "data_files": [{"split": "full", "path": path}],
+                "default": name == "clips",
+                # Left out, it is the first clip's length, and an empty clip then fails the load.
+                "batch_size": 1_000_000,
+            }
             for name, path in tables.items()
         ],
     }
@@ -57,13 +59,3 @@ def _front_matter(dataset: Dataset, facts: Facts) -> str:
 def _as_text(value: object) -> str:
     """Markdown that shows `value` as it is, on one line. An underscore within a word means nothing there."""
     return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
-
-
-def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            flat |= _flatten(value, f"{prefix}{key}.")
-        elif value is not None:
-            flat[f"{prefix}{key}"] = value
-    return flat

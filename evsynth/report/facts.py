@@ -60,6 +60,7 @@ COUNTS = {
     "validation_accuracy": "validation_clips",
 }
 FEW = 200
+RECIPE = ("evsynth", "text_model", "models", "settings")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Facts:
     splits: dict[str, int]
     measures: list[tuple[str, str]]
     limits: list[str]
+    recipe: dict[str, str]
 
 
 def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
@@ -94,6 +96,7 @@ def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
         splits=dict(sorted(Counter(str(row["split"]) for row in dataset.rows).items())),
         measures=_measures(metrics or {}, clips),
         limits=_limits(kind, clips),
+        recipe=_flatten({key: dataset.provenance.get(key) for key in RECIPE}),
     )
 
 
@@ -164,3 +167,13 @@ def _limits(kind: str | None, clips: str) -> list[str]:
     if clips == "simulated":
         limits.append("The source is simulated, so no figure here says how a model does on real recordings.")
     return limits
+
+
+def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            flat |= _flatten(value, f"{prefix}{key}.")
+        elif value is not None:
+            flat[f"{prefix}{key}"] = str(value)
+    return flat

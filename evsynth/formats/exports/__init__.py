@@ -1,0 +1,40 @@
+"""A dataset in the forms that other tools read."""
+
+from pathlib import Path
+
+from evsynth.errors import UserError
+from evsynth.formats.dataset import Dataset
+from evsynth.formats.exports import files, gesture_layouts, video
+from evsynth.formats.exports.index import Item, write_index
+
+FILE_A_CLIP = {
+    "aedat4": (".aedat4", files.write_aedat4),
+    "hdf5": (".h5", files.write_hdf5),
+    "csv": (".csv", files.write_csv),
+    "mp4": (".mp4", video.write_mp4),
+    "gif": (".gif", video.write_gif),
+}
+LAYOUTS = {"tonic": gesture_layouts.write_tonic, "spikingjelly": gesture_layouts.write_spikingjelly}
+
+
+def export(dataset: Dataset, to: str, folder: Path, source: Dataset | None = None) -> list[str]:
+    """Fill the empty `folder`, adding the labelled clips of `source`. Return what the user should know."""
+    classes = dataset.classes if source is None else source.classes
+    if unknown := [name for name in dataset.classes if name not in classes]:
+        raise UserError(
+            f"The class {unknown[0]!r} of {dataset.folder} is not among the source's, {classes}, so their "
+            "labels cannot be shared. Export the dataset alone."
+        )
+    items = [Item.of(dataset, row, "dataset", classes) for row in dataset.rows]
+    if source is not None:
+        items += [Item.of(source, row, "source", classes) for row in source.rows if row["label"] is not None]
+    if to in LAYOUTS:
+        paths, notes = LAYOUTS[to](items, classes, folder)
+    else:
+        suffix, write = FILE_A_CLIP[to]
+        paths, notes = {item: folder / "clips" / f"{item.name}{suffix}" for item in items}, []
+        (folder / "clips").mkdir()
+        for item, path in paths.items():
+            write(item.clip(), path)
+    write_index(folder, paths)
+    return [f"Exported {len(paths):,} clips, listed with their labels in clips.csv.", *notes]

@@ -1,0 +1,56 @@
+"""The clips of an export, and the table that lists them."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from evsynth.errors import UserError
+from evsynth.events.clip import Clip
+from evsynth.formats.dataset import MANIFEST, Dataset, Row
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    dataset: Dataset
+    row: Row
+    origin: str
+    label: int | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, row: Row, origin: str, classes: list[str]) -> Self:
+        """A clip of the "dataset" or of its "source", with its label counted in `classes`."""
+        label = row["label"]
+        if label is not None and not 0 <= label < len(dataset.classes):
+            raise UserError(f"{dataset.folder / MANIFEST} has no class {label}. Get the dataset again.")
+        if label is not None and classes != dataset.classes:
+            label = classes.index(dataset.classes[label])
+        return cls(dataset, row, origin, label)
+
+    @property
+    def name(self) -> str:
+        """A file name made of no one's text."""
+        return f"{self.origin}-{self.row['clip_id']:06d}"
+
+    def clip(self) -> Clip:
+        return self.dataset.clip(self.row)
+
+
+def write_index(folder: Path, paths: dict[Item, Path]) -> None:
+    """`clips.csv`: the manifest, with each clip's new file in the place of its shard."""
+    rows = [
+        item.row | {"label": item.label, "file": path.relative_to(folder).as_posix(), "origin": item.origin}
+        for item, path in paths.items()
+    ]
+    columns = list(dict.fromkeys(name for row in rows for name in row if name != "row_group"))
+    with (folder / "clips.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(map(_cell, columns))
+        writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
