@@ -44,8 +44,8 @@ def faults(dataset: Dataset) -> Iterator[str]:
 
 def _manifest_faults(dataset: Dataset) -> Iterator[str]:
     # No hash covers the manifest. Its pages have checksums, and Arrow stores its metadata twice.
-    footer = pq.read_metadata(dataset.folder / MANIFEST).metadata or {}
-    if footer.get(METADATA_KEY) != dataset.manifest.schema.metadata[METADATA_KEY]:
+    second_copy = pq.read_schema(dataset.folder / MANIFEST).metadata or {}
+    if second_copy.get(METADATA_KEY) != dataset.manifest.schema.metadata[METADATA_KEY]:
         yield "its metadata is damaged"
     for before, row in pairwise(dataset.rows):
         if row["clip_id"] <= before["clip_id"]:

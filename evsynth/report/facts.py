@@ -87,7 +87,7 @@ def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
     synthetic = kind in ("built", "generated")
     url = source.get("url") or ""
     return Facts(
-        title=("Generated event clips" if synthetic else "Event clips") + (f": {name}" if name else ""),
+        title=_title(name, synthetic),
         summary=f"{_size(dataset)} {_origin(kind, name, clips)}".strip(),
         terms=_terms(source, name, synthetic),
         license=source.get("license"),
@@ -98,6 +98,12 @@ def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
         limits=_limits(kind, clips),
         recipe=_flatten({key: dataset.provenance.get(key) for key in RECIPE}),
     )
+
+
+def _title(name: str | None, synthetic: bool) -> str:
+    if synthetic:
+        return "Generated event clips" + (f", modelled on {name}" if name else "")
+    return "Event clips" + (f" from {name}" if name else "")
 
 
 def _count(number: int, one: str, many: str) -> str:

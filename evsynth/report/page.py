@@ -44,6 +44,7 @@ def page(dataset: Dataset, facts: Facts, *, chunk: int, built: bool, served: boo
     html = environment.get_template("page.html").render(
         facts=facts,
         built=built,
+        served=served,
         rejected=data["rejected"] is not None,
         data=pack(data),
         code=code,

@@ -55,7 +55,7 @@ def is_script(name: str, content: bytes) -> bool:
 
 
 def pack_clips(clips: Sequence[Clip], detail: Detail, share: float = 1.0) -> str:
-    """Keep an even `share` of each clip's events. Nothing picks signal over noise, so a preview hides none."""
+    """Keep an even `share` of each clip's events. Nothing favours signal, so a preview hides no noise."""
     sketches = [_sketch(clip, detail, share) for clip in clips]
     gaps = np.concatenate([np.empty(0, "<u4"), *(gaps for _, gaps in sketches)])
     return pack([header for header, _ in sketches], gaps.view(np.uint8).reshape(-1, 4).T.tobytes())

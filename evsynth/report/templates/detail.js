@@ -24,7 +24,7 @@ class Detail {
     $("scrub").max = Math.floor((this.duration - 1) / 1000);
     $("previous").ariaDisabled = position === 0;
     $("next").ariaDisabled = position === among.length - 1;
-    $("detail-title").textContent = `Clip ${row.clip_id}: ${row.class_name ?? "no label"}`;
+    $("detail-title").textContent = `${row.class_name ?? "No label"} · clip ${row.clip_id}`;
     $("pandas").textContent = `pd.read_parquet("events", filters=[("clip_id", "==", ${row.clip_id})])`;
     $("fields").replaceChildren(...definitions([
       ["Prompt", row.prompt],

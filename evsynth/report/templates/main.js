@@ -24,6 +24,7 @@ async function main() {
     const current = links.find((link) => link.hash === location.hash) ?? links[0];
     const name = current.hash.slice(1);
     for (const link of links) link.ariaCurrent = link === current ? "page" : null;
+    $("detail").close();
     if (section) section.hidden = true;
     section = document.querySelector(`[data-view=${name}]`);
     section.hidden = false;

@@ -32,7 +32,7 @@ class Player {
     this.context = canvas.getContext("2d");
     this.image = this.context.createImageData(clip.width, clip.height);
     // A thinned clip needs a longer trail to keep its shape.
-    const trail = Math.min(40_000 / Math.sqrt(Math.max(clip.share, 0.1)), clip.duration / 5);
+    const trail = Math.min(50_000 / Math.sqrt(Math.max(clip.share, 0.1)), clip.duration / 5);
     this.trail = Math.max(2, Math.round(trail / clip.step));
   }
 

@@ -31,7 +31,7 @@ async function cleaningView(section) {
         el("figure", {},
           playerFor(loadClip("cleaning", 2 * position + side), when),
           el("figcaption", {}, `${when}: ${number(row.events[side])} events`)))),
-      el("b", {}, `Clip ${row.clip_id}: ${row.class_name}`));
+      el("b", {}, `${row.class_name} · clip ${row.clip_id}`));
   fill(section, {}, [
     heading("Before and after cleaning", cleaned.length ? "Both sides are thinned alike to fit the page." : "The build kept no sample."),
     el("div", { class: "grid wide" }, cleaned.map(pair)),
