@@ -29,7 +29,7 @@ from evsynth.report.publish import write_report
 from evsynth.report.server import Browser
 
 PLAYING = """() => [...document.querySelectorAll("#grid canvas")].slice(0, 16)
-  .filter((canvas) => players.get(canvas)?.frame > 0).length === 16"""
+  .filter((canvas) => players.get(canvas)?.frame > 0).length === 16 && performance.now()"""
 
 
 def recordings(samples: Path, scratch: Path) -> dict[str, list[Clip]]:
@@ -65,13 +65,13 @@ def first_clips(folder: Path) -> tuple[float, float]:
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
         )
 
-        def visit(url: str) -> None:
+        def visit(url: str) -> float:
             with chromium.new_page() as page:
                 page.goto(url)
-                page.wait_for_function(PLAYING)
+                return page.wait_for_function(PLAYING).json_value() / 1000
 
         disk, served = (
-            np.median(seconds(visit, [url] * 3)) for url in (f"{folder.as_uri()}/index.html", server.url)
+            np.median([visit(url) for _ in range(3)]) for url in (f"{folder.as_uri()}/index.html", server.url)
         )
         server.shutdown()
     return float(disk), float(served)
@@ -113,7 +113,7 @@ def measure(folder: Path, clips: list[Clip], count: int) -> None:
     print(f" {np.percentile(ours, 99):.1f} ms (target 10; np.load of tonic's file {peer:.1f})")
     print(f"  previews add        {whole / bare - 1:.1%} of the size (target 10%)")
     print(
-        f"  previews take       {reporting:.1f} s (target 10% of a build, so met by one of {10 * reporting:.0f} s)"
+        f"  previews take       {reporting:.1f} s (target 10% of the build, if over {10 * reporting:.0f} s)"
     )
     print(f"  first clips playing {disk:.2f} s from disk, {served:.2f} s served (target 2)")
 
