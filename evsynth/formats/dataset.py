@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evsynth.errors import UserError
-from evsynth.events.clip import Clip
+from evsynth.events.clip import MAX_SIDE, Clip
 from evsynth.files import sha256
 from evsynth.formats.shards import read_clip, write_shard
 
@@ -39,6 +39,13 @@ MANIFEST_SCHEMA = pa.schema(
     ]
 )
 NULLABLE = {"label", "class_name", "prompt", "seed", "group"}
+RANGES = {
+    "width": (1, MAX_SIDE),
+    "height": (1, MAX_SIDE),
+    "duration_us": (0, 2**62),
+    "n_events": (0, 2**62),
+    "row_group": (0, 2**31 - 1),
+}
 
 # What Arrow raises on a missing or damaged Parquet file.
 UNREADABLE = (pa.ArrowException, OSError, UnicodeError)
@@ -68,8 +75,11 @@ class Dataset:
             self.rows: list[Row] = self.manifest.to_pylist()
         except (*UNREADABLE, KeyError, TypeError, json.JSONDecodeError) as error:
             raise UserError(f"{path} is damaged or not evsynth's ({error!r}). Get it again.") from error
+        named = isinstance(self.classes, list) and all(isinstance(name, str) for name in self.classes)
+        if not (named and isinstance(self.hashes, dict) and isinstance(self.provenance, dict)):
+            raise UserError(f"{path}: its metadata is damaged. Get the dataset again.")
         for field in MANIFEST_SCHEMA:
-            if fault := _column_fault(self.manifest, field):
+            if fault := _column_fault(self.manifest, field, len(self.classes)):
                 raise UserError(f"{path}: the column {field.name} {fault}. Get the dataset again.")
 
     def __len__(self) -> int:
@@ -92,7 +102,7 @@ class Dataset:
             raise UserError(f"{path} is missing or damaged ({error}). Get the dataset again.") from error
 
 
-def _column_fault(manifest: pa.Table, field: pa.Field) -> str | None:
+def _column_fault(manifest: pa.Table, field: pa.Field, classes: int) -> str | None:
     """Any width of integer or string will do, since other tools choose their own when they save a table."""
     if manifest.column_names.count(field.name) != 1:
         return "is missing"
@@ -103,6 +113,11 @@ def _column_fault(manifest: pa.Table, field: pa.Field) -> str | None:
     fits = is_text if field.type == pa.string() else pa.types.is_integer(column.type)
     if not fits and column.null_count < len(column):
         return f"holds {column.type}, not {field.type}"
+    if field.name in (*RANGES, "label"):
+        low, high = RANGES.get(field.name, (0, classes - 1))
+        for value in column.unique().to_pylist():
+            if value is not None and not low <= value <= high:
+                return f"holds {value}, outside {low} to {high}"
     return None
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evsynth.events.clip import MAX_SIDE
 from evsynth.files import sha256
 from evsynth.formats.dataset import MANIFEST, METADATA_KEY, UNREADABLE, Dataset, Row
 from evsynth.formats.shards import SHARD_SCHEMA
@@ -55,12 +54,10 @@ def _manifest_faults(dataset: Dataset) -> Iterator[str]:
     splits = SPLITS[:2] if generated else SPLITS
     for row in dataset.rows:
         clip = f"clip {row['clip_id']}"
-        if row["label"] not in names or names[row["label"]] != row["class_name"]:
+        if names[row["label"]] != row["class_name"]:
             yield f"{clip} has label {row['label']}, which is not the class {row['class_name']!r}"
         if row["split"] not in splits:
             yield f"{clip} is in the split {row['split']!r}, not one of {', '.join(splits)}"
-        if not (1 <= row["width"] <= MAX_SIDE and 1 <= row["height"] <= MAX_SIDE and row["duration_us"] >= 0):
-            yield f"{clip} has an impossible size: {row['width']}x{row['height']}, {row['duration_us']} µs"
 
 
 def _shard_faults(dataset: Dataset, name: str, rows: list[Row]) -> Iterator[str]:

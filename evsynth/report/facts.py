@@ -80,10 +80,11 @@ class Facts:
 
 
 def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
-    kind = dataset.provenance.get("kind")
-    source = dataset.provenance.get("source") or {}
+    kind = str(dataset.provenance.get("kind"))
+    given = dataset.provenance.get("source")
+    source = _flatten(given if isinstance(given, dict) else {"name": given})
     name = source.get("title") or source.get("name")
-    clips = {True: "real", False: "simulated"}.get(source.get("real", ""), "source")
+    clips = {"True": "real", "False": "simulated"}.get(source.get("real", ""), "source")
     synthetic = kind in ("built", "generated")
     url = source.get("url") or ""
     return Facts(
@@ -121,17 +122,17 @@ def _size(dataset: Dataset) -> str:
     )
 
 
-def _origin(kind: str | None, name: str | None, clips: str) -> str:
+def _origin(kind: str, name: str | None, clips: str) -> str:
     of = f"{clips} clips" + (f" ({name})" if name else "")
     generated = f"evsynth generated them from text prompts, with a model trained on {of}."
     return {
         "built": f"{generated} Each was cleaned of noise and passed a gate.",
         "generated": f"{generated} They were neither cleaned nor gated.",
         "ingested": f"They are {of}.",
-    }.get(kind or "", "")
+    }.get(kind, "")
 
 
-def _terms(source: dict[str, Any], name: str | None, synthetic: bool) -> str:
+def _terms(source: dict[str, str], name: str | None, synthetic: bool) -> str:
     if not name:
         return "The dataset does not record its source or its terms. Ask its maker before you share it."
     credit = f"The source is {name}" + (f" ({source['credit']})" if source.get("credit") else "")
@@ -158,7 +159,7 @@ def _measures(metrics: dict[str, Any], clips: str) -> list[tuple[str, str]]:
     return measures
 
 
-def _limits(kind: str | None, clips: str) -> list[str]:
+def _limits(kind: str, clips: str) -> list[str]:
     if kind not in ("built", "generated"):
         return []
     limits = [

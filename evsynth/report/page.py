@@ -68,8 +68,9 @@ def _rejected(dataset: Dataset) -> dict[str, Any] | None:
     counts: Counter[str] = Counter()
     listed = []
     for row in rows:
-        counts[row["reason"]] += 1
-        if counts[row["reason"]] <= LISTED_PER_REASON:
+        reason = str(row.get("reason"))
+        counts[reason] += 1
+        if counts[reason] <= LISTED_PER_REASON:
             listed.append(refusal(row))
     return {"counts": counts.most_common(), "rows": listed}
 

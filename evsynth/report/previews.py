@@ -57,7 +57,7 @@ def is_script(name: str, content: bytes) -> bool:
 def pack_clips(clips: Sequence[Clip], detail: Detail, share: float = 1.0) -> str:
     """Keep an even `share` of each clip's events. Nothing favours signal, so a preview hides no noise."""
     sketches = [_sketch(clip, detail, share) for clip in clips]
-    gaps = np.concatenate([np.empty(0, "<u4"), *(gaps for _, gaps in sketches)])
+    gaps = np.concatenate([np.empty(0, np.uint32), *(gaps for _, gaps in sketches)], dtype="<u4")
     return pack([header for header, _ in sketches], gaps.view(np.uint8).reshape(-1, 4).T.tobytes())
 
 
@@ -87,5 +87,6 @@ def _sketch(clip: Clip, detail: Detail, share: float) -> tuple[list[float], NDAr
     y = clip.y.astype(np.int32) * height // clip.sensor.height
     cells = np.sort((((clip.t // step * 2 + clip.p) * height + y) * width + x).astype(np.uint32))
     gaps = np.diff(cells.astype(np.int64), prepend=-1)
-    gaps = gaps[gaps > 0].astype("<u4")
-    return [width, height, step, clip.duration_us, len(gaps), round(kept / total, 3) if total else 1], gaps
+    distinct = np.asarray(gaps[gaps > 0], np.uint32)
+    share = round(kept / total, 3) if total else 1
+    return [width, height, step, clip.duration_us, len(distinct), share], distinct

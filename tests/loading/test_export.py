@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -201,6 +202,11 @@ def test_text_is_neither_formula_nor_path(made, exported, clips):
     )
     assert (rows[0]["class_name"], rows[0]["seed"]) == ("'=../../up", "-1")
     assert rows[0]["file"] == "clips/dataset-000000.csv"
+
+
+def test_events_off_the_sensor_are_not_passed_on(made, exported, clips):
+    with pytest.raises(evsynth.UserError, match=r"00000\.parquet, clip 0: x runs from 0 to 19"):
+        exported(made(["a"], (replace(clips[5], sensor=evsynth.Sensor(5, 12)), 0, "train")), "gif")
 
 
 def test_the_command_destroys_nothing(dataset, run, tmp_path):

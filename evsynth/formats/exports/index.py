@@ -7,7 +7,7 @@ from typing import Self
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip
-from evsynth.formats.dataset import MANIFEST, Dataset, Row
+from evsynth.formats.dataset import Dataset, Row
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +21,6 @@ class Item:
     def of(cls, dataset: Dataset, row: Row, origin: str, classes: list[str]) -> Self:
         """A clip of the "dataset" or of its "source", with its label counted in `classes`."""
         label = row["label"]
-        if label is not None and not 0 <= label < len(dataset.classes):
-            raise UserError(f"{dataset.folder / MANIFEST} has no class {label}. Get the dataset again.")
         if label is not None and classes != dataset.classes:
             label = classes.index(dataset.classes[label])
         return cls(dataset, row, origin, label)
@@ -33,7 +31,13 @@ class Item:
         return f"{self.origin}-{self.row['clip_id']:06d}"
 
     def clip(self) -> Clip:
-        return self.dataset.clip(self.row)
+        """The clip, checked: other tools' writers trust what they are given."""
+        clip = self.dataset.clip(self.row)
+        try:
+            return Clip.from_arrays(clip.t, clip.x, clip.y, clip.p, clip.sensor, clip.duration_us)
+        except UserError as error:
+            path = self.dataset.path(self.row["file"])
+            raise UserError(f"{path}, clip {self.row['clip_id']}: {error} Run evsynth verify.") from error
 
 
 def write_index(folder: Path, paths: dict[Item, Path]) -> None:

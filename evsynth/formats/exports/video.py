@@ -4,45 +4,51 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from PIL import Image
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip
 
 STEP_US = 20_000
-MAX_SECONDS = 3600
 SIDE = 256
-# Nothing, OFF and ON, as RGBA. The browser uses the same colours.
-COLOURS = np.array([[0, 0, 0, 255], [86, 180, 233, 255], [255, 160, 40, 255]], np.uint8)
+MAX_SECONDS = 3600
+# Pillow holds a GIF's frames in memory, a byte a pixel.
+MAX_GIF_PIXELS = 2_000_000_000
+# Nothing, OFF and ON, as RGB. The browser uses the same colours.
+PALETTE = bytes([0, 0, 0, 86, 180, 233, 255, 160, 40])
 
 
 def write_mp4(clip: Clip, path: Path) -> None:
     from faery import mp4
 
-    _encode(clip, path, mp4.Encoder, crf=20.0, preset="fast", tune="none", profile="baseline")
+    if clip.duration_us > MAX_SECONDS * 1e6:
+        raise UserError(f"{path.name} would last over {MAX_SECONDS} s. Export its events instead.")
+    # H.264 needs even sides, and keeps one colour for each 2×2 pixels.
+    zoom = max(2, SIDE // max(clip.sensor) // 2 * 2)
+    size = (clip.sensor.width * zoom, clip.sensor.height * zoom)
+    with mp4.Encoder(
+        path, size, frame_rate=1e6 / STEP_US, crf=20.0, preset="superfast", tune="none", profile="baseline"
+    ) as film:
+        for frame in _frames(clip, zoom):
+            film.write(frame=np.array(frame.convert("RGB")))
 
 
 def write_gif(clip: Clip, path: Path) -> None:
-    from faery import gif
-
-    _encode(clip, path, gif.Encoder, quality=100, fast=True)
-
-
-def _encode(clip: Clip, path: Path, encoder: type, **options: object) -> None:
-    if clip.duration_us > MAX_SECONDS * 1e6:
-        raise UserError(f"{path.name} would last over {MAX_SECONDS} s. Export its events instead.")
-    # H.264 needs even sides.
-    zoom = max(2, SIDE // max(clip.sensor) // 2 * 2)
-    size = (clip.sensor.width * zoom, clip.sensor.height * zoom)
-    with encoder(path=path, dimensions=size, frame_rate=1e6 / STEP_US, **options) as film:
-        for frame in _frames(clip):
-            film.write(frame=COLOURS[frame].repeat(zoom, 0).repeat(zoom, 1))
+    zoom = max(1, SIDE // max(clip.sensor))
+    if clip.duration_us / STEP_US * clip.sensor.width * clip.sensor.height * zoom**2 > MAX_GIF_PIXELS:
+        raise UserError(f"{path.name} would have over {MAX_GIF_PIXELS:,} pixels. Export to mp4 instead.")
+    frames = _frames(clip, zoom)
+    next(frames).save(
+        path, save_all=True, append_images=frames, duration=STEP_US // 1000, loop=0, optimize=False
+    )
 
 
-def _frames(clip: Clip) -> Iterator[NDArray[np.uint8]]:
-    """Each pixel's last event in each step, as an index into COLOURS."""
+def _frames(clip: Clip, zoom: int) -> Iterator[Image.Image]:
+    """Each pixel's last event in each step."""
     for start in range(0, max(clip.duration_us, 1), STEP_US):
         part = clip.window(start, STEP_US)
-        frame = np.zeros((clip.sensor.height, clip.sensor.width), np.uint8)
-        frame[part.y, part.x] = part.p + 1
+        pixels = np.zeros((clip.sensor.height, clip.sensor.width), np.uint8)
+        pixels[part.y, part.x] = part.p + 1
+        frame = Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1))
+        frame.putpalette(PALETTE)
         yield frame
