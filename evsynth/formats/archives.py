@@ -71,7 +71,7 @@ DAMAGE = (
 def _unpack(path: Path, folder: Path) -> None:
     # A tar that ends with a zip passes for that zip, so tar is asked first.
     if tarfile.is_tarfile(path):
-        entries = _tar_entries(path)
+        entries = _tar_entries(path, folder)
     elif zipfile.is_zipfile(path):
         entries = _zip_entries(path)
     else:
@@ -80,15 +80,21 @@ def _unpack(path: Path, folder: Path) -> None:
     for count, entry in enumerate(entries, 1):
         total += entry.size
         check_limits(path, count, total)
-        # Windows' rules are the stricter: they know drives, and both kinds of slash.
-        name = PureWindowsPath(entry.name)
-        if name.anchor or ".." in name.parts or len(name.parts) > MAX_DEPTH:
-            raise UserError(f"{path} holds {entry.name!r}, which is no path inside it. Pack it again.")
-        target = folder.joinpath(*name.parts)
+        target = _inside(folder, entry.name, path)
         (target.parent if entry.open else target).mkdir(parents=True, exist_ok=True)
+        if entry.open and target.is_file():
+            raise UserError(f"{path} holds {entry.name!r} twice. Pack it again.")
         if entry.open and (source := entry.open()):
             with source, target.open("wb") as file:
                 shutil.copyfileobj(source, file)
+
+
+def _inside(folder: Path, name: str, archive: Path) -> Path:
+    # Windows' rules are the stricter: they know drives, and both kinds of slash.
+    relative = PureWindowsPath(name)
+    if relative.anchor or ".." in relative.parts or len(relative.parts) > MAX_DEPTH:
+        raise UserError(f"{archive} holds {name!r}, which is no path inside it. Pack it again.")
+    return folder.joinpath(*relative.parts)
 
 
 def check_limits(path: Path, count: int, total: int) -> None:
@@ -114,14 +120,14 @@ def _zip_entries(path: Path) -> Iterator[_Entry]:
             )
 
 
-def _tar_entries(path: Path) -> Iterator[_Entry]:
+def _tar_entries(path: Path, folder: Path) -> Iterator[_Entry]:
     with tarfile.open(path) as archive:
-        sizes: dict[str, int] = {}
         for member in archive:
-            # tar stores a file's second name as a hard link to its first.
-            if member.isfile() or (member.islnk() and member.linkname in sizes):
-                sizes[member.name] = sizes[member.linkname] if member.islnk() else member.size
-                yield _Entry(member.name, sizes[member.name], partial(archive.extractfile, member))
+            if member.isfile():
+                yield _Entry(member.name, member.size, partial(archive.extractfile, member))
+            elif member.islnk() and (first := _inside(folder, member.linkname, path)).is_file():
+                # tar stores a file's second name as a hard link to its first.
+                yield _Entry(member.name, first.stat().st_size, partial(first.open, "rb"))
             elif member.isdir():
                 yield _Entry(member.name, 0, None)
             else:

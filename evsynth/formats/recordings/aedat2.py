@@ -14,14 +14,16 @@ from numpy.typing import NDArray
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.formats.recordings.aedat import HEADER_LINE, sensor_of
-from evsynth.formats.recordings.binary import header_lines, records, unwrap
-from evsynth.formats.recordings.recording import ASK_SENSOR, Chunk, Recording
+from evsynth.formats.recordings.binary import decode_records, header_lines, records, unwrap_times
+from evsynth.formats.recordings.recording import ASK_SENSOR, Chunk, Recording, damaged
 
 DVS128 = Sensor(128, 128)
 
 
 def open_recording(path: Path, sensor: Sensor | None) -> Recording:
     lines = header_lines(path, HEADER_LINE, (b"#End Of ASCII Header",))
+    if not lines:
+        raise damaged("its first line is no text")
     # A DAVIS event in raw rows 140 to 143 starts with "#", and can hold a line feed in its next two bytes.
     if len(lines[-1]) < 4 and (path.stat().st_size - sum(map(len, lines[:-1]))) % 8 == 0:
         lines.pop()
@@ -39,18 +41,19 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
     width, height = sensor if davis else DVS128
 
     def decode(size: int) -> Iterator[Chunk]:
-        now = 0
-        for block in records(path, len(header), 8, size):
-            chunk = Chunk.empty(len(block) // 8)
-            n, now = _decode(block.view(np.uint64), now, davis, width, height, *chunk)
-            yield chunk.select(slice(n))
+        now = np.zeros(1, np.int64)
+
+        def fill(block: NDArray, *columns: NDArray) -> int:
+            return _decode(block.view(np.uint64), now, davis, width, height, *columns)
+
+        return decode_records(path, len(header), 8, size, fill)
 
     return Recording(path, Sensor(width, height), decode)
 
 
 def _has_dvs128_addresses(path: Path, start: int) -> bool:
     """A DVS128 uses an address's lowest 15 bits, of which a DAVIS event leaves the lowest ten empty."""
-    address = next(records(path, start, 8, 4096), np.empty(0, np.uint8)).view(">u4")[::2]
+    address = next(records(path, start, 8, 512), np.empty(0, np.uint8)).view(">u4")[::2]
     return bool(np.count_nonzero((address < 1 << 15) & (address & 0x3FF > 0)) * 2 > len(address))
 
 
@@ -66,7 +69,7 @@ def _swapped(word: np.uint64) -> np.uint64:
 @njit(cache=True)
 def _decode(
     words: NDArray,
-    now: int,
+    now: NDArray,
     davis: bool,
     width: int,
     height: int,
@@ -74,20 +77,23 @@ def _decode(
     x: NDArray,
     y: NDArray,
     p: NDArray,
-) -> tuple[int, int]:
-    """Fill the columns; return the events' count and the last time."""
+) -> int:
+    """Fill the columns and return the events' count. `now` carries the last time."""
     no_pixel = 1 << 31 | 1 << 10 if davis else 0xFFFF8000
-    n = np.uint64(0)
-    for word in words:
-        record = _swapped(word)
+    x_at, x_mask, y_at, p_at, inverted = (12, 0x3FF, 22, 11, 0) if davis else (1, 0x7F, 8, 0, 1)
+    others = 0
+    for i in range(len(words)):  # Without a branch, this runs on several records at once.
+        record = _swapped(words[i])
         address = np.int64(record >> np.uint64(32))
-        if address & no_pixel:
-            continue
-        if davis:
-            column, row, on = address >> 12 & 0x3FF, address >> 22, address >> 11 & 1
-        else:
-            column, row, on = address >> 1 & 0x7F, address >> 8, ~address & 1
-        now = unwrap(np.int64(record) & 0xFFFFFFFF, now, 32)
-        t[n], x[n], y[n], p[n] = now, width - 1 - column, height - 1 - row, on
-        n += np.uint64(1)
-    return int(n), now
+        t[i] = np.int64(record) & 0xFFFFFFFF
+        x[i], y[i] = width - 1 - (address >> x_at & x_mask), height - 1 - (address >> y_at)
+        p[i] = (address >> p_at & 1 ^ inverted) | (address & no_pixel != 0) << 1
+        others |= address & no_pixel
+    n = len(words)
+    if others:
+        n = 0
+        for i in range(len(words)):
+            t[n], x[n], y[n], p[n] = t[i], x[i], y[i], p[i]
+            n += p[i] < 2
+    unwrap_times(t[:n], now)
+    return n

@@ -93,8 +93,8 @@ def _decode(
             or number > capacity
             or (kind == POLARITY and size != 8)
         ):
-            return 0, -1
+            return np.int64(0), -1
         left = number if kind == POLARITY and (source < 0 or camera == source) else 0
         at, rest, high = at + PACKET_HEADER, (capacity - left) * size, overflow << 31
     packet[0], packet[1], packet[2] = left, rest, high
-    return int(n), at
+    return np.int64(n), at

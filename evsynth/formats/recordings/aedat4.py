@@ -1,26 +1,34 @@
-"""AEDAT 4, from DV, decoded by faery. Of several cameras, the first is read."""
+"""AEDAT 4, from DV, decoded by the aedat library. Of several cameras, the first is read.
+
+faery is not used: it overwrites a time that steps back with the one before it.
+"""
 
 import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
-import faery
+import aedat
 import numpy as np
+import pyarrow as pa
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
+from evsynth.formats.recordings.columns import MAX_US
 from evsynth.formats.recordings.recording import Chunk, Recording, cut_off, damaged
 
 MAGIC_BYTES = 14
-BATCH_EVENTS = 1 << 15
+CODECS = {0: None, 1: "lz4", 2: "lz4", 3: "zstd", 4: "zstd"}
 
 
 def open_recording(path: Path, sensor: Sensor | None) -> Recording:
     _check_framing(path)
     with _decoder(path) as decoder:
-        cameras = {track.id: track.dimensions for track in decoder.tracks() if track.data_type == "events"}
+        cameras = {
+            key: stream for key, stream in decoder.id_to_stream().items() if stream["type"] == "events"
+        }
     if not cameras:
         raise UserError("The file has no stream of events. Record the camera's events output.")
     camera = min(cameras)
@@ -28,51 +36,70 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
     def decode(size: int) -> Iterator[Chunk]:
         packets, count = [], 0
         with _decoder(path) as decoder:
-            for track, packet in decoder:
-                if track.id == camera:
-                    packets.append(packet)
-                    if (count := count + len(packet)) >= min(size, BATCH_EVENTS):
-                        yield _columns(packets)
+            for packet in decoder:
+                if packet["stream_id"] == camera:
+                    packets.append(packet["events"])
+                    if (count := count + len(packets[-1])) >= size:
+                        yield _columns(packets, count)
                         packets, count = [], 0
-        yield _columns(packets)
+        yield _columns(packets, count)
 
-    return Recording(path, Sensor.parse("{}x{}".format(*cameras[camera])), decode)
+    return Recording(path, Sensor.parse("{width}x{height}".format(**cameras[camera])), decode)
 
 
-def _columns(packets: list[np.ndarray]) -> Chunk:
-    events = np.frombuffer(b"".join(packet.view(np.uint8).data for packet in packets), faery.EVENTS_DTYPE)
-    t, x, y, p = (events[name] for name in ("t", "x", "y", "on"))
-    return Chunk(t.astype(np.int64), x.astype(np.int16), y.astype(np.int16), p.astype(np.int8))
+def _columns(packets: list[np.ndarray], count: int) -> Chunk:
+    chunk = Chunk.empty(count)
+    if count:
+        for name, column in zip(("t", "x", "y", "on"), chunk, strict=True):
+            # Viewed as the packets' own type, the column is filled by copying and not by casting.
+            np.concatenate([packet[name] for packet in packets], out=column.view(packets[0].dtype[name]))
+        if chunk.t.min() < -MAX_US or chunk.t.max() > MAX_US:
+            raise damaged("a time is out of range")
+    return chunk
 
 
 @contextmanager
-def _decoder(path: Path) -> Iterator["faery.aedat.Decoder"]:
+def _decoder(path: Path) -> Iterator[aedat.Decoder]:
     try:
-        with faery.aedat.Decoder(path) as decoder:
-            yield decoder
+        yield aedat.Decoder(path)
     except RuntimeError as error:
         raise damaged(error) from error
 
 
 def _check_framing(path: Path) -> None:
-    """faery trusts the header's offsets and each packet's length, and takes some cuts for the file's end."""
+    """The decoder trusts the header's offsets and the packets' lengths, and takes some cuts for the end."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         file.seek(MAGIC_BYTES)
         length = int.from_bytes(file.read(4), "little")
         if (at := MAGIC_BYTES + 4 + length) > size:
             raise cut_off("in its header")
-        index = _index_position(file.read(length))
+        compression, index = _read_header(file.read(length))
         end = size if index < 0 else index
         while at + 8 <= min(end, size):
             file.seek(at + 4)
             at += 8 + int.from_bytes(file.read(4), "little")
         if at != end or end > size:
             raise damaged("its packets do not add up to its length")
+        if index >= 0:
+            file.seek(index)
+            _check_index(file, compression)
 
 
-def _index_position(header: bytes) -> int:
-    """Where the packets end, or −1. The header is a FlatBuffers table: compression, this, a description."""
+def _check_index(file: BinaryIO, compression: int) -> None:
+    """The file ends with an index of its packets, which starts with its own length."""
+    try:
+        stream = pa.input_stream(file, compression=CODECS[compression])
+        prefix = stream.read(4)
+        found = sum(map(len, iter(lambda: stream.read(1 << 16), b"")))
+    except (OSError, KeyError) as error:
+        raise damaged(f"its index: {error}") from error
+    if len(prefix) < 4 or found < int.from_bytes(prefix, "little"):
+        raise cut_off("in its index")
+
+
+def _read_header(header: bytes) -> tuple[int, int]:
+    """The compression and the index's position or −1, from a FlatBuffers table that ends with a text."""
 
     def number(form: str, at: int) -> int:
         if not 0 <= at <= len(header) - struct.calcsize(form):
@@ -84,7 +111,6 @@ def _index_position(header: bytes) -> int:
     if number("<H", fields) < 10:
         raise damaged("its header has no description")
     compression, index, description = (number("<H", fields + at) for at in (4, 6, 8))
-    number("<i", table + compression)
     text = table + description + number("<I", table + description)
     end = text + 4 + number("<I", text)
     number("<B", end - 1)
@@ -92,4 +118,4 @@ def _index_position(header: bytes) -> int:
         header[text + 4 : end].decode()
     except UnicodeDecodeError as error:
         raise damaged("its header's description is no text") from error
-    return number("<q", table + index) if index else -1
+    return compression and number("<i", table + compression), number("<q", table + index) if index else -1

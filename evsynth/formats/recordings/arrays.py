@@ -33,6 +33,7 @@ from evsynth.formats.recordings.recording import Recording, cut_off, damaged
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 Tables = Callable[[int], Iterator[Columns]]
+_KEYS = ("events", "width", "height")
 BATCH_ROWS = 1 << 15  # Columns are picked from rows that the processor's cache still holds.
 
 
@@ -88,13 +89,18 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
             sensor = Sensor.parse("x".join(str(side).removesuffix(".0") for side in sides))
     if "events" in arrays or len(arrays) == 1:
         array = arrays.get("events") or next(iter(arrays.values()))
-        tables, unit = _fields(array, time_unit) if array.dtype.names else (_matrix(array), time_unit)
+        if array.dtype.names:
+            tables, unit = _fields(array, time_unit)
+        else:
+            (tables, order), unit = _matrix(array), time_unit
+            tonics = array.dtype == np.float64 and array.shape[1] == 4 and order == [3, 0, 1, 2]
+            if tonics and unit and not array.by_column and path.suffix.lower() == ".npy":
+                from evsynth.formats.recordings import float_rows  # Only this layout pays for loading Numba.
+
+                return Recording(path, sensor, partial(float_rows.decode, path, array.start, unit))
     else:
         tables, unit = _separate(arrays, time_unit)
-    return Recording(path, sensor, lambda size: to_chunks(tables(min(size, BATCH_ROWS)), unit))
-
-
-_KEYS = ("events", "width", "height")
+    return Recording(path, sensor, lambda size: to_chunks(tables(size), unit))
 
 
 def _fields(array: _Array, time_unit: str | None) -> tuple[Tables, str | None]:
@@ -104,12 +110,15 @@ def _fields(array: _Array, time_unit: str | None) -> tuple[Tables, str | None]:
         raise _no_events(array)
 
     def tables(size: int) -> Iterator[Columns]:
-        return ([rows[name] for name in names] for rows in array.items(0, array.shape[0], size))
+        return (
+            [rows[name] for name in names] for rows in array.items(0, array.shape[0], min(size, BATCH_ROWS))
+        )
 
     return tables, unit_of(names[0], array.dtype[names[0]], time_unit)
 
 
-def _matrix(array: _Array) -> Tables:
+def _matrix(array: _Array) -> tuple[Tables, list[int]]:
+    """The tables of an array of four columns or four rows, and the places of t, x, y and p in it."""
     if len(array.shape) != 2 or 4 not in array.shape:
         raise _no_events(array)
     n = math.prod(array.shape) // 4
@@ -117,11 +126,11 @@ def _matrix(array: _Array) -> Tables:
     def unordered(size: int) -> Iterator[Columns]:
         if array.by_column == (array.shape[1] == 4):
             return zip(*(array.items(column * n, n, size) for column in range(4)), strict=True)
-        return (list(items.reshape(-1, 4).T) for items in array.items(0, 4 * n, 4 * size))
+        return (list(items.reshape(-1, 4).T) for items in array.items(0, 4 * n, 4 * min(size, BATCH_ROWS)))
 
     first = np.column_stack(next(unordered(FIRST_ROWS), [[]] * 4))
     order = unnamed_order(first, "xypt")
-    return lambda size: ([columns[place] for place in order] for columns in unordered(size))
+    return (lambda size: ([columns[place] for place in order] for columns in unordered(size))), order
 
 
 def _separate(arrays: dict[str, _Array], time_unit: str | None) -> tuple[Tables, str | None]:

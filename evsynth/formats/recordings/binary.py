@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evsynth.errors import UserError
-from evsynth.formats.recordings.recording import cut_off
+from evsynth.formats.recordings.recording import Chunk, cut_off
 
 MAX_HEADER_BYTES = 64 * 2**20
+BLOCK_BYTES = 1 << 19  # Few enough to be decoded from the processor's cache
 
 
 def header_lines(path: Path, line: re.Pattern[bytes], last: tuple[bytes, ...]) -> list[bytes]:
@@ -48,16 +49,55 @@ def unwrap(reading: int, before: int, bits: int) -> int:
     return full
 
 
+@njit(cache=True)
+def unwrap_times(t: NDArray[np.int64], now: NDArray[np.int64]) -> None:
+    """Undo the wraps of a 32-bit clock in place. `now` carries the last time from call to call."""
+    last = now[0]
+    differing = 0
+    for i in range(len(t)):
+        differing |= t[i] ^ last
+    if differing >> 31:  # Else the clock has never wrapped, and stays within one half of its range.
+        for i in range(len(t)):
+            t[i] = last = unwrap(t[i], last, 32)
+    if len(t):
+        now[0] = t[-1]
+
+
+def decode_records(
+    path: Path, start: int, record_bytes: int, size: int, fill: Callable[..., int]
+) -> Iterator[Chunk]:
+    """Chunks from the records after `start`, `size` at a time, where a record holds one event at most.
+
+    `fill(block, t, x, y, p)` decodes some records to the start of the columns, and returns the events' count.
+    """
+    left = (path.stat().st_size - start) // record_bytes
+    chunk, n = Chunk.empty(), 0
+    for block in records(path, start, record_bytes, min(size, BLOCK_BYTES // record_bytes)):
+        count = len(block) // record_bytes
+        if n + count > len(chunk.t):
+            yield chunk.select(slice(n))
+            chunk, n = Chunk.empty(max(min(size, left), count)), 0
+        n += fill(block, *(chunk.select(slice(n, None)) if n else chunk))
+        left -= count
+    yield chunk.select(slice(n))
+
+
 def records(path: Path, start: int, record_bytes: int, count: int) -> Iterator[NDArray[np.uint8]]:
     """The bytes from `start` on, `count` whole records at a time."""
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        left = file.seek(0, os.SEEK_END) - start
+    file = os.open(
+        path, os.O_RDONLY | getattr(os, "O_BINARY", 0)
+    )  # A file object would cost small files dear.
+    try:
+        left = os.fstat(file).st_size - start
         if left % record_bytes:
             raise cut_off("in the middle of an event")
-        file.seek(start)
+        if start:
+            os.lseek(file, start, os.SEEK_SET)
         while left > 0:
-            block = np.empty(min(left, count * record_bytes), np.uint8)
-            if file.readinto(block.data) != len(block):
+            length = min(left, count * record_bytes)
+            if len(block := os.read(file, length)) != length:
                 raise cut_off("while it is being read")
-            left -= len(block)
-            yield block
+            left -= length
+            yield np.frombuffer(block, np.uint8)
+    finally:
+        os.close(file)

@@ -13,7 +13,7 @@ from evsynth.formats.recordings.recording import Chunk
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 MAX_US = 2**61
 FEWEST_ROWS = 16  # Fewer can fit another order of columns by chance.
-FIRST_ROWS = 1024
+FIRST_ROWS = 256
 
 Columns = Sequence[NDArray]
 
@@ -78,14 +78,15 @@ def unnamed_order(rows: NDArray, usual: str) -> list[int]:
     """
 
     def fits(order: str) -> bool:
-        t, x, y, p = (rows[:, order.index(key)].astype(np.float64) for key in "txyp")
+        table = rows.T[[order.index(key) for key in "txyp"]].astype(np.float64)
+        t, xy, p = table[0], table[1:3], table[3]
         rises, falls = np.count_nonzero(t[1:] > t[:-1]), np.count_nonzero(t[1:] < t[:-1])
-        pixels = all(((side >= 0) & (side < MAX_SIDE) & (side == np.rint(side))).all() for side in (x, y))
+        pixels = (np.rint(xy).clip(0, MAX_SIDE - 1) == xy).all()
         return bool(pixels and (abs(p) <= 1).all() and falls * 4 <= rises)
 
-    if rows.dtype.kind in "iuf" and not fits(usual):
+    if rows.dtype.kind in "iuf" and len(rows) >= FEWEST_ROWS and not fits(usual):
         others = [order for order in ("txyp", "xypt", "xytp") if fits(order)]
-        if len(others) == 1 and len(rows) >= FEWEST_ROWS:
+        if len(others) == 1:
             usual = others[0]
     return [usual.index(key) for key in "txyp"]
 
@@ -93,22 +94,28 @@ def unnamed_order(rows: NDArray, usual: str) -> list[int]:
 def to_chunks(tables: Iterable[Columns], unit: str | None) -> Iterator[Chunk]:
     """Check and convert the columns t, x, y and p of one file, part by part. Any event needs a `unit`."""
     polarities: set[int] = set()
-    for t, x, y, p in tables:
-        for name, column in zip("txyp", (t, x, y, p), strict=True):
-            if column.dtype.kind not in "biuf":
-                raise UserError(f"{name} holds {column.dtype} and must hold numbers.")
-        if not len(t):
-            continue
-        if unit is None:
-            raise UserError(
-                "The file does not give its unit of time. "
-                "Pass --time-unit s, ms, us or ns (in Python, time_unit=)."
-            )
-        yield Chunk(microseconds(t, unit), _pixels("x", x), _pixels("y", y), _polarity(p, polarities))
+    return (to_chunk(columns, unit, polarities) for columns in tables if len(columns[0]))
+
+
+def to_chunk(columns: Columns, unit: str | None, polarities: set[int]) -> Chunk:
+    """`polarities` gathers the file's values: 0 in one part and −1 in another is no polarity either."""
+    if unit is None:
+        raise UserError(
+            "The file does not give its unit of time. "
+            "Pass --time-unit s, ms, us or ns (in Python, time_unit=)."
+        )
+    t, x, y, p = map(np.ascontiguousarray, columns)
+    return Chunk(microseconds(t, unit), _pixels("x", x), _pixels("y", y), _polarity(p, polarities))
+
+
+def _require_numbers(name: str, column: NDArray) -> None:
+    if column.dtype.kind not in "biuf" or column.ndim != 1:
+        raise UserError(f"{name} holds {column.dtype} and must hold one number an event.")
 
 
 def microseconds(t: NDArray, unit: str) -> NDArray[np.int64]:
     """Times rounded to whole microseconds. Integers never pass through floats, which lose Unix times."""
+    _require_numbers("t", t)
     scale = NANOSECONDS[unit]
     for extreme in (t.min(), t.max()):
         if not abs(float(extreme)) * max(scale / 1000, 0.25) <= MAX_US:
@@ -123,6 +130,7 @@ def microseconds(t: NDArray, unit: str) -> NDArray[np.int64]:
 
 
 def _pixels(name: str, column: NDArray) -> NDArray[np.int16]:
+    _require_numbers(name, column)
     with np.errstate(invalid="ignore"):
         pixels = np.ascontiguousarray(column, np.int16)
     if column.dtype != np.int16 and not (same := pixels == column).all():
@@ -134,7 +142,7 @@ def _pixels(name: str, column: NDArray) -> NDArray[np.int16]:
 
 
 def _polarity(p: NDArray, seen: set[int]) -> NDArray[np.int8]:
-    """`seen` gathers the file's values, since 0 in one part and −1 in another is no polarity either."""
+    _require_numbers("p", p)
     on = p == 1
     left = len(p) - np.count_nonzero(on)
     if left < len(p):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
-from evsynth.formats.recordings.binary import records, unwrap
+from evsynth.formats.recordings.binary import decode_records, unwrap_times
 from evsynth.formats.recordings.prophesee import read_header
 from evsynth.formats.recordings.recording import Chunk, Recording, cut_off
 
@@ -30,30 +30,31 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
         )
 
     def decode(size: int) -> Iterator[Chunk]:
-        now = 0
-        for block in records(path, header.length + 2, 8, size):
-            chunk = Chunk.empty(len(block) // 8)
-            now, polarities = _decode(block.view(np.uint32), now, header.t0, *chunk)
-            if polarities > 1:
+        now = np.zeros(1, np.int64)
+
+        def fill(block: NDArray, t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> int:
+            n = len(block) // 8
+            if _decode(block.view(np.uint64), now, t, x, y, p) > 1:
                 raise UserError(
-                    f"Polarity must be 0/1, but holds {np.unique(chunk.p).tolist()}. Check the file."
+                    f"Polarity must be 0/1, but holds {np.unique(p[:n]).tolist()}. Check the file."
                 )
-            yield chunk
+            if header.t0:
+                t[:n] += header.t0
+            return n
+
+        return decode_records(path, header.length + 2, 8, size, fill)
 
     return Recording(path, header.sensor or sensor, decode)
 
 
 @njit(cache=True)
-def _decode(
-    words: NDArray, now: int, t0: int, t: NDArray, x: NDArray, y: NDArray, p: NDArray
-) -> tuple[int, int]:
-    """Fill the columns; return the last time, and every bit that a polarity has set."""
+def _decode(words: NDArray, now: NDArray, t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> int:
+    """Fill the columns, and return every bit that a polarity has set. `now` carries the last time."""
     polarities = 0
-    for i in range(len(t)):
-        word = words[2 * i + 1]
+    for i in range(len(words)):
+        word = np.int64(words[i] >> np.uint64(32))
+        t[i] = np.int64(words[i]) & 0xFFFFFFFF
         x[i], y[i], p[i] = word & 0x3FFF, word >> 14 & 0x3FFF, word >> 28
         polarities |= word >> 28
-    for i in range(len(t)):
-        now = unwrap(words[2 * i], now, 32)
-        t[i] = t0 + now
-    return now, polarities
+    unwrap_times(t[: len(words)], now)
+    return polarities

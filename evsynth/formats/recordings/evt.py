@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
-from evsynth.formats.recordings.binary import records, unwrap
+from evsynth.formats.recordings.binary import decode_records, records, unwrap
 from evsynth.formats.recordings.prophesee import read_header
 from evsynth.formats.recordings.recording import Chunk, Recording, damaged
 
@@ -37,14 +37,16 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
 
     def decode(size: int) -> Iterator[Chunk]:
         state = np.array([UNKNOWN, 0, UNKNOWN, 0, 0])
-        for block in records(path, header.length, 4 if version == "2" else 2, size):
-            if version == "2":
-                chunk = Chunk.empty(len(block) // 4)
-                n = _decode_evt2(block.view(np.uint32), state, header.t0, *chunk)
-            else:
+
+        def fill(block: NDArray, *columns: NDArray) -> int:
+            return _decode_evt2(block.view(np.uint32), state, header.t0, *columns)
+
+        if version == "2":
+            yield from decode_records(path, header.length, 4, size, fill)
+        else:
+            for block in records(path, header.length, 2, size):
                 chunk = Chunk.empty(_count_evt3(block.view(np.uint16)))
-                n = _decode_evt3(block.view(np.uint16), state, header.t0, *chunk)
-            yield chunk.select(slice(n))
+                yield chunk.select(slice(_decode_evt3(block.view(np.uint16), state, header.t0, *chunk)))
         if state[0] == UNKNOWN and path.stat().st_size > header.length:
             raise damaged("it holds no time")
 
@@ -68,7 +70,7 @@ def _decode_evt2(
             high = unwrap(word & 0xFFFFFFF, max(high, 0), 28)
             base = t0 + (high << 6)
     state[0] = high
-    return int(n)
+    return np.int64(n)
 
 
 @njit(cache=True)
@@ -111,4 +113,4 @@ def _decode_evt3(
         elif kind == GREY_ROW:
             row = UNKNOWN
     state[0], state[1], state[2], state[3], state[4] = high, low, row, column, on
-    return int(n)
+    return np.int64(n)

@@ -20,7 +20,7 @@ from evsynth.formats.recordings.columns import (
     unit_of,
     unnamed_order,
 )
-from evsynth.formats.recordings.recording import CHUNK_EVENTS, Chunk, Recording, damaged
+from evsynth.formats.recordings.recording import Chunk, Recording, damaged
 
 
 def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> Recording:
@@ -40,7 +40,7 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
 
     def tables(size: int) -> Iterator[Columns]:
         with _hdf5(path) as file:
-            yield from _tables(file.get("events", file), min(size, CHUNK_EVENTS))
+            yield from _tables(file.get("events", file), size)
 
     def decode(size: int) -> Iterator[Chunk]:
         return (

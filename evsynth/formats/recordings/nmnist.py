@@ -17,40 +17,38 @@ OVERFLOW_US = 1 << 13
 
 
 def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> Recording:
-    def scan(size: int) -> Iterator[tuple[Chunk, int]]:
-        offset = 0
-        for block in records(path, 0, 5, size):
-            chunk = Chunk.empty(len(block) // 5)
-            n, offset, reach = _decode(block, offset, *chunk)
-            yield (chunk if n == len(chunk.t) else chunk.select(slice(n))), reach
+    if sensor is None:
+        # The sensor is N-MNIST's only if every event fits. A file of one chunk is not decoded twice for that.
+        parts, reach = 0, 0
+        for chunk, part_reach in _scan(path, CHUNK_EVENTS):  # noqa: B007
+            parts, reach = parts + 1, max(reach, part_reach)
+        sensor = SENSOR if reach < SENSOR.width else None
+        if parts == 1:
+            return Recording(path, sensor, lambda size: iter([chunk]))
+    return Recording(path, sensor, lambda size: (chunk for chunk, _ in _scan(path, size)))
 
-    def decode(size: int) -> Iterator[Chunk]:
-        return (chunk for chunk, _ in scan(size))
 
-    if sensor is not None:
-        return Recording(path, sensor, decode)
-    # The sensor is N-MNIST's only if every event fits. A file of one chunk is not decoded twice for that.
-    parts, reach, last = 0, 0, Chunk.empty()
-    for last, part_reach in scan(CHUNK_EVENTS):  # noqa: B007
-        parts, reach = parts + 1, max(reach, part_reach)
-    return Recording(
-        path, SENSOR if reach < SENSOR.width else None, decode if parts > 1 else lambda _: iter([last])
-    )
+def _scan(path: Path, size: int) -> Iterator[tuple[Chunk, int]]:
+    """Each chunk with its largest coordinate."""
+    overflows = 0
+    for block in records(path, 0, 5, size):
+        chunk = Chunk.empty(len(block) // 5)
+        reach = _decode(block, *chunk)
+        if overflows or reach >= OVERFLOW_Y:
+            is_overflow = chunk.y == OVERFLOW_Y
+            counts = overflows + np.cumsum(is_overflow)
+            chunk = chunk._replace(t=chunk.t + counts * OVERFLOW_US).select(~is_overflow)
+            overflows, reach = counts[-1], max(chunk.x.max(initial=0), chunk.y.max(initial=0))
+        yield chunk, reach
 
 
 @njit(cache=True)
-def _decode(
-    raw: NDArray[np.uint8], offset: int, t: NDArray, x: NDArray, y: NDArray, p: NDArray
-) -> tuple[int, int, int]:
-    """Fill the columns; return the events' count, the clock's offset and the largest coordinate."""
-    n = np.uint64(0)
-    reach = 0
-    for record in raw.reshape(-1, 5):
-        if record[1] == OVERFLOW_Y:
-            offset += OVERFLOW_US
-            continue
-        x[n], y[n], p[n] = record[0], record[1], record[2] >> 7
-        t[n] = offset + (np.int64(record[2] & 127) << 16 | np.int64(record[3]) << 8 | np.int64(record[4]))
-        reach = max(reach, np.int64(record[0]), np.int64(record[1]))
-        n += np.uint64(1)
-    return int(n), offset, reach
+def _decode(raw: NDArray[np.uint8], t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> int:
+    """Fill the columns with every record, and return the largest coordinate."""
+    for i in range(len(t)):
+        x[i], y[i], p[i] = raw[5 * i], raw[5 * i + 1], raw[5 * i + 2] >> 7
+        t[i] = np.int64(raw[5 * i + 2] & 127) << 16 | np.int64(raw[5 * i + 3]) << 8 | np.int64(raw[5 * i + 4])
+    reach = np.int16(0)
+    for i in range(len(t)):
+        reach = max(reach, max(x[i], y[i]))
+    return reach

@@ -91,8 +91,8 @@ class Recording:
     def _check(self, chunk: Chunk) -> None:
         width, height = self.sensor or (MAX_SIDE, MAX_SIDE)
         for name, column, side in (("x", chunk.x, width), ("y", chunk.y, height)):
-            # Read as unsigned, a negative coordinate is a large one.
-            if np.maximum.reduce(column.view(np.uint16)) >= side:
+            # Read as unsigned, a negative coordinate is the largest.
+            if not 0 <= column[column.view(np.uint16).argmax()] < side:
                 where = f"a {self.sensor} sensor" if self.sensor else f"any sensor up to {MAX_SIDE} a side"
                 raise UserError(
                     f"{name} runs from {column.min()} to {column.max()}, off {where}. "

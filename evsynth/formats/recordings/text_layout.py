@@ -9,12 +9,13 @@ import numpy as np
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
-from evsynth.formats.recordings.columns import FIRST_ROWS, find_columns, role, unit_in, unnamed_order
+from evsynth.formats.recordings.columns import find_columns, role, unit_in, unnamed_order
 
 COMMENTS = ("#", "%", "//")
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 FLAGS = {"true": "1", "on": "1", "false": "0", "off": "0"}
-# A comma comes late, since beside another separator it is a decimal mark; with a space after it, it is none.
+_FAILED_CELL = re.compile(r"(#[A-Z/0]+[!?]|#N/A|#{3,})\"?[,;\t|]\"?[-0-9]")  # A spreadsheet's, and no comment
+# A comma comes late, since beside another separator it is a decimal mark.
 _SEPARATORS = (";", "\t", "|", ",", " ")
 
 
@@ -47,7 +48,7 @@ def split(line: str, separator: str) -> list[str]:
 def is_blank(line: str) -> bool:
     """An empty row, as an editor or a spreadsheet saves it, or a comment."""
     bare = line.lstrip(' \t;,|"\xa0\x1a\ufeff')
-    return not bare or bare.startswith(COMMENTS)
+    return not bare or (bare.startswith(COMMENTS) and not _FAILED_CELL.match(bare))
 
 
 def without_comment(line: str) -> str:
@@ -80,9 +81,7 @@ def find_layout(path: Path, lines: list[str]) -> Layout | None:
             raise UserError(
                 f"Line {first + 1} has {len(places)} columns. Add a header that names t, x, y and p."
             )
-    sample = [
-        split(without_comment(lines[number]), separator) for number in filled[:FIRST_ROWS] if number >= skip
-    ]
+    sample = [split(without_comment(lines[number]), separator) for number in filled if number >= skip]
     rows = [[row[place] for place in places] for row in sample if len(row) > max(places)]
     if not header:
         order = unnamed_order(_numbers(rows), "txyp")
@@ -146,7 +145,7 @@ def _is_events_txt(path: Path, above: list[str], times: list[str], sensor: Senso
     """
     if path.suffix.lower() != ".txt":
         return False
-    decimals = [re.sub(r"^[^.,]*[.,]?", "", time) for time in times]
+    decimals = [time.replace(",", ".").partition(".")[2] for time in times]
     if decimals and all(len(digits) == 9 and digits.isdigit() for digits in decimals):
         return True
     marked = path.stem.lower() == "events" or sensor is not None or "#!events.txt" in above
