@@ -1,47 +1,65 @@
 """Tell signal from sensor noise with a graph cut over events."""
 
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from evsynth.cleaning.cut import Edges, cut
-from evsynth.cleaning.noise import background_rates
+from evsynth.cleaning import paper, trace
+from evsynth.cleaning.cut import Edges, Verdict, cut
+from evsynth.cleaning.windows import Columns, Window, framed, windows
+from evsynth.errors import UserError
 from evsynth.events.clip import Clip
 
-DECAY_US = 15_000.0
+Method = Literal["trace", "paper"]
+
+# How each method builds its graph, and the events in a window. The paper's graph is far denser.
+METHODS: dict[str, tuple[Callable[[Clip], tuple[NDArray[np.float32], Edges]], int]] = {
+    "trace": (trace.graph, 1 << 19),
+    "paper": (paper.graph, 1 << 16),
+}
+MOST_THREADS = 4
 
 
-def denoise(clip: Clip, method: Literal["trace", "paper"] = "trace") -> Clip:
+def denoise(clip: Clip, method: Method = "trace") -> Clip:
     """The events of `clip` that are signal, on the same sensor and clock."""
-    if method != "trace":
-        raise NotImplementedError(method)
-    if not len(clip):
-        return clip
-    before, previous = _density(clip.t, clip.x, clip.y, *clip.sensor)
-    after, _ = _density(clip.t[-1] - clip.t[::-1], clip.x[::-1].copy(), clip.y[::-1].copy(), *clip.sensor)
-    expected = background_rates(clip).sum() * 49 * 2 * DECAY_US * 1e-6
-    unary = (before + after[::-1] - expected) / np.sqrt(expected / 2 + 0.01) - 2
-    a = np.flatnonzero(previous >= 0).astype(np.int32)
-    weight = np.exp((clip.t[previous[a]] - clip.t[a]) / DECAY_US).astype(np.float32)
-    return clip.select(cut(unary.astype(np.float32), Edges(a, previous[a], weight)).signal)
+    return clip.select(judge(clip, method).signal)
 
 
-@njit(cache=True, nogil=True)
-def _density(t: NDArray, x: NDArray, y: NDArray, width: int, height: int) -> tuple[NDArray, NDArray]:
-    """The decayed count of earlier events within 7×7 pixels, and the latest of those events."""
-    level = np.zeros((height + 6, width + 6))
-    latest = np.full(level.shape, -1, np.int32)
-    density, previous = np.zeros(len(t)), np.empty(len(t), np.int32)
-    origin = 0
-    for i in range(len(t)):
-        if t[i] - origin > 100 * DECAY_US:
-            level *= np.exp((origin - t[i]) / DECAY_US)
-            origin = t[i]
-        gain = np.exp((t[i] - origin) / DECAY_US)
-        density[i] = level[y[i] : y[i] + 7, x[i] : x[i] + 7].sum() / gain
-        previous[i] = latest[y[i] : y[i] + 7, x[i] : x[i] + 7].max()
-        level[y[i] + 3, x[i] + 3] += gain
-        latest[y[i] + 3, x[i] + 3] = i
-    return density, previous
+def judge(clip: Clip, method: Method = "trace") -> Verdict:
+    """For each event, whether it is signal, and a score that is higher where that is likelier."""
+    verdicts = [verdict for _, verdict in judge_stream([(clip.t, clip.x, clip.y, clip.p)], method)]
+    empty = Verdict(np.empty(0, bool), np.empty(0, np.float32))
+    return Verdict(*map(np.concatenate, zip(empty, *verdicts, strict=True)))
+
+
+def judge_stream(chunks: Iterable[Columns], method: Method = "trace") -> Iterator[tuple[Columns, Verdict]]:
+    """Yield the events of `chunks`, which come in order of time, with their verdicts, in bounded memory."""
+    if method not in METHODS:
+        raise UserError(f"{method!r} is no method of cleaning. Use one of {', '.join(METHODS)}.")
+    graph, size = METHODS[method]
+
+    def decide(window: Window) -> tuple[Columns, Verdict]:
+        signal, score = cut(*graph(framed(*window.columns)))
+        t, x, y, p = (column[window.core] for column in window.columns)
+        return (t, x, y, p), Verdict(signal[window.core], score[window.core])
+
+    rest = windows(chunks, size)
+    first = list(islice(rest, 2))
+    if len(first) < 2:
+        yield from map(decide, first)
+        return
+    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[tuple[Columns, Verdict]]] = deque()
+        for window in chain(first, rest):
+            running.append(pool.submit(decide, window))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

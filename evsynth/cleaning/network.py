@@ -1,0 +1,45 @@
+"""The two small learned functions: an event's unary term, and a link's weight."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+WEIGHTS = Path(__file__).with_name("weights.safetensors")
+
+Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]
+
+
+class Model(NamedTuple):
+    unary: Layers
+    link: Layers
+    offset: float
+    """Added to every unary term, to balance the links' pull towards signal."""
+
+
+@cache
+def shipped_model() -> Model:
+    """The weights that `benchmarks/cleaning_train.py` fits, on simulated events alone."""
+    tensors = load_file(WEIGHTS)
+
+    def layers(name: str) -> Layers:
+        depth = sum(key.startswith(f"{name}.weight") for key in tensors)
+        return [(tensors[f"{name}.weight.{k}"], tensors[f"{name}.bias.{k}"]) for k in range(depth)]
+
+    return Model(layers("unary"), layers("link"), tensors["offset"].item())
+
+
+def evaluate(layers: Layers, features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A perceptron with ReLUs between its layers: (…, features, n) to one value for each of the … × n.
+
+    Callers keep n small, so that a product stays in the cache and BLAS starts no threads.
+    """
+    for k, (weight, bias) in enumerate(layers):
+        if k:
+            np.maximum(features, 0, out=features)
+        features = weight @ features
+        features += bias[:, None]
+    return features.reshape(-1)
