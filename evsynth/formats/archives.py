@@ -1,5 +1,6 @@
 """A folder, or an archive of one, as a folder."""
 
+import io
 import lzma
 import shutil
 import stat
@@ -127,7 +128,7 @@ def _tar_entries(path: Path, folder: Path) -> Iterator[_Entry]:
                 yield _Entry(member.name, member.size, partial(archive.extractfile, member))
             elif member.islnk() and (first := _inside(folder, member.linkname, path)).is_file():
                 # tar stores a file's second name as a hard link to its first.
-                yield _Entry(member.name, first.stat().st_size, partial(first.open, "rb"))
+                yield _Entry(member.name, first.stat().st_size, partial(io.FileIO, first))
             elif member.isdir():
                 yield _Entry(member.name, 0, None)
             else:

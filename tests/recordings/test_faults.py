@@ -24,7 +24,7 @@ def test_events_come_back_typed_and_other_records_are_stepped_over(reread):
     clip = reread(ROWS)
     assert clip.events.tolist() == ROWS
     for name in "txyp":
-        assert getattr(clip, name).dtype == EVENT[name] and getattr(clip, name).flags.c_contiguous
+        assert getattr(clip, name).dtype == EVENT[name] and getattr(clip, name).flags.carray
 
 
 @pytest.mark.parametrize("times", [[0], [7], list(range(11))])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import faery
 import h5py
+import hdf5plugin
 import numpy as np
 import pandas as pd
 import pytest
@@ -158,6 +159,15 @@ def test_hdf5_is_read_from_the_file_itself_and_only_where_it_was_written(tmp_pat
     for name, message in (("link.h5", "link"), ("hollow.h5", "never written")):
         with pytest.raises(UserError, match=message):
             stream(tmp_path / name)
+
+
+def test_a_blosc_chunk_that_claims_more_bytes_than_it_has(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        events = file.create_dataset("events", data=np.zeros((99, 4), int), **hdf5plugin.Blosc())
+        data = events.id.read_direct_chunk((0, 0))[1]
+        events.id.write_direct_chunk((0, 0), data[:12] + b"\xff\xff\xff\x7f" * 2 + data[20:])
+    with pytest.raises(UserError, match="shorter than it claims"):
+        stream(tmp_path / "a.h5")
 
 
 def test_a_table_keeps_its_sensor_its_unit_and_further_columns(tmp_path, random_clip):

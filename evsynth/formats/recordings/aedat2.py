@@ -81,7 +81,7 @@ def _decode(
     """Fill the columns and return the events' count. `now` carries the last time."""
     no_pixel = 1 << 31 | 1 << 10 if davis else 0xFFFF8000
     x_at, x_mask, y_at, p_at, inverted = (12, 0x3FF, 22, 11, 0) if davis else (1, 0x7F, 8, 0, 1)
-    others = 0
+    others = np.int64(0)
     for i in range(len(words)):  # Without a branch, this runs on several records at once.
         record = _swapped(words[i])
         address = np.int64(record >> np.uint64(32))

@@ -53,13 +53,14 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
 def _word(block: NDArray, at: int) -> int:
     i, one = np.uint64(at), np.uint64(1)
     low = np.uint32(block[i]) | np.uint32(block[i + one]) << 8
-    return np.int64(low | np.uint32(block[i + one + one]) << 16 | np.uint32(block[i + one + one + one]) << 24)
+    high = np.uint32(block[i + one + one]) | np.uint32(block[i + one + one + one]) << 8
+    return np.int64(low | high << 16).item()
 
 
 @njit(cache=True)
 def _decode(
     block: NDArray, source: int, packet: NDArray, t: NDArray, x: NDArray, y: NDArray, p: NDArray
-) -> tuple[int, int]:
+) -> tuple[np.int64, int]:
     """Fill the columns; return the events' count and the bytes to move on by, or −1 for a bad packet.
 
     `packet` carries an unfinished one to the next block: events left, bytes after them, the time's high bits.

@@ -50,7 +50,8 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
 def _columns(packets: list[np.ndarray], count: int) -> Chunk:
     chunk = Chunk.empty(count)
     if count:
-        for name, column in zip(("t", "x", "y", "on"), chunk, strict=True):
+        columns: list[np.ndarray] = list(chunk)
+        for name, column in zip(("t", "x", "y", "on"), columns, strict=True):
             # Viewed as the packets' own type, the column is filled by copying and not by casting.
             np.concatenate([packet[name] for packet in packets], out=column.view(packets[0].dtype[name]))
         if chunk.t.min() < -MAX_US or chunk.t.max() > MAX_US:

@@ -76,7 +76,7 @@ class _Array:
 
 def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> Recording:
     if path.suffix.lower() == ".npy":
-        arrays = {"events": _Array.at(partial(path.open, "rb"), path.stat().st_size)}
+        arrays = {"events": _Array.at(lambda: path.open("rb"), path.stat().st_size)}
     else:
         with _zip(path) as archive:
             sizes = {member.filename: member.file_size for member in archive.infolist()}

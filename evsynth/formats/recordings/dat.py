@@ -48,9 +48,9 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
 
 
 @njit(cache=True)
-def _decode(words: NDArray, now: NDArray, t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> int:
+def _decode(words: NDArray, now: NDArray, t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> np.int64:
     """Fill the columns, and return every bit that a polarity has set. `now` carries the last time."""
-    polarities = 0
+    polarities = np.int64(0)
     for i in range(len(words)):
         word = np.int64(words[i] >> np.uint64(32))
         t[i] = np.int64(words[i]) & 0xFFFFFFFF

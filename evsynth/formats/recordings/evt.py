@@ -39,7 +39,7 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
         state = np.array([UNKNOWN, 0, UNKNOWN, 0, 0])
 
         def fill(block: NDArray, *columns: NDArray) -> int:
-            return _decode_evt2(block.view(np.uint32), state, header.t0, *columns)
+            return int(_decode_evt2(block.view(np.uint32), state, header.t0, *columns))
 
         if version == "2":
             yield from decode_records(path, header.length, 4, size, fill)
@@ -56,7 +56,7 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
 @njit(cache=True)
 def _decode_evt2(
     words: NDArray, state: NDArray, t0: int, t: NDArray, x: NDArray, y: NDArray, p: NDArray
-) -> int:
+) -> np.int64:
     """Fill the columns and return the events' count. `state[0]` carries the time's high part."""
     high = state[0]
     base = t0 + (high << 6)
@@ -86,7 +86,7 @@ def _count_evt3(words: NDArray) -> int:
 @njit(cache=True)
 def _decode_evt3(
     words: NDArray, state: NDArray, t0: int, t: NDArray, x: NDArray, y: NDArray, p: NDArray
-) -> int:
+) -> np.int64:
     """Fill the columns and return the events' count. A word says only what changes; `state` is the rest."""
     high, low, row, column, on = state
     n = np.uint64(0)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
-import hdf5plugin  # noqa: F401  Importing it adds Blosc, which DSEC is compressed with.
+import hdf5plugin  # Importing it adds Blosc, which DSEC is compressed with.
 import numpy as np
 
 from evsynth.errors import UserError
@@ -99,7 +99,23 @@ def _child(group: h5py.Group, name: str) -> h5py.Group | h5py.Dataset:
             whole = child.id.get_storage_size() >= child.nbytes
         if not whole:
             raise damaged(f"part of `{name}` was never written")
+        if child.chunks and child.id.get_create_plist().get_nfilters():
+            _check_blosc(child)
     return child
+
+
+def _check_blosc(dataset: h5py.Dataset) -> None:
+    """Blosc trusts the length in a chunk's first 16 bytes, and crashes the process on a wrong one."""
+    filters = dataset.id.get_create_plist()
+    last = filters.get_nfilters() - 1
+    if filters.get_filter(last)[0] != hdf5plugin.BLOSC_ID:
+        return
+    offsets: list[tuple[int, ...]] = []
+    dataset.id.chunk_iter(lambda chunk: offsets.append(chunk.chunk_offset))
+    for offset in offsets:
+        skipped, data = dataset.id.read_direct_chunk(offset)
+        if not skipped >> last & 1 and int.from_bytes(data[12:16], "little") > len(data):
+            raise damaged(f"a chunk of `{dataset.name}` is shorter than it claims")
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def _scan(path: Path, size: int) -> Iterator[tuple[Chunk, int]]:
     overflows = 0
     for block in records(path, 0, 5, size):
         chunk = Chunk.empty(len(block) // 5)
-        reach = _decode(block, *chunk)
+        reach = int(_decode(block, *chunk))
         if overflows or reach >= OVERFLOW_Y:
             is_overflow = chunk.y == OVERFLOW_Y
             counts = overflows + np.cumsum(is_overflow)
@@ -43,7 +43,7 @@ def _scan(path: Path, size: int) -> Iterator[tuple[Chunk, int]]:
 
 
 @njit(cache=True)
-def _decode(raw: NDArray[np.uint8], t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> int:
+def _decode(raw: NDArray[np.uint8], t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> np.int16:
     """Fill the columns with every record, and return the largest coordinate."""
     for i in range(len(t)):
         x[i], y[i], p[i] = raw[5 * i], raw[5 * i + 1], raw[5 * i + 2] >> 7
