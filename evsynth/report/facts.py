@@ -24,6 +24,8 @@ COLUMNS = {
     "copy_distance": "Distance to the nearest training clip, in copy thresholds: under 1 is a copy",
     "nearest_clip": "That training clip's number in the workspace that built the dataset",
     "removed_share": "The share of events that cleaning removed",
+    "reason": "Why the gate refused the clip",
+    "predicted_class": "The class that the gate's classifier recognised",
     "t": "Microseconds from the clip's start, sorted",
     "x": "The pixel's column, from the left",
     "y": "The pixel's row, from the top",
@@ -80,12 +82,13 @@ class Facts:
 
 
 def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
-    kind = str(dataset.provenance.get("kind"))
+    refused = {"reason", "candidate"} <= set(dataset.manifest.column_names)
+    kind = "refused" if refused else str(dataset.provenance.get("kind"))
     given = dataset.provenance.get("source")
     source = _flatten(given if isinstance(given, dict) else {"name": given})
     name = source.get("title") or source.get("name")
     clips = {"True": "real", "False": "simulated"}.get(source.get("real", ""), "source")
-    synthetic = kind in ("built", "generated")
+    synthetic = kind in ("built", "generated", "refused")
     url = source.get("url") or ""
     return Facts(
         title=_title(name, synthetic),
@@ -114,10 +117,11 @@ def _count(number: int, one: str, many: str) -> str:
 def _size(dataset: Dataset) -> str:
     sensors = {(row["width"], row["height"]) for row in dataset.rows}
     sensor = ", {}×{} pixels".format(*min(sensors)) if len(sensors) == 1 else ""
+    classes = len({row["label"] for row in dataset.rows} - {None})
     events = sum(row["n_events"] for row in dataset.rows)
     seconds = sum(row["duration_us"] for row in dataset.rows) / 1e6
     return (
-        f"{_count(len(dataset), 'clip', 'clips')} in {_count(len(dataset.classes), 'class', 'classes')}"
+        f"{_count(len(dataset), 'clip', 'clips')} in {_count(classes, 'class', 'classes')}"
         f"{sensor}: {events:,} events over {seconds:,.1f} s."
     )
 
@@ -128,6 +132,7 @@ def _origin(kind: str, name: str | None, clips: str) -> str:
     return {
         "built": f"{generated} Each was cleaned of noise and passed a gate.",
         "generated": f"{generated} They were neither cleaned nor gated.",
+        "refused": f"{generated} The gate refused them all, so do not train on them.",
         "ingested": f"They are {of}.",
     }.get(kind, "")
 

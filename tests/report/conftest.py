@@ -36,7 +36,7 @@ def publish(random_clip):
         write_dataset(root / "data/real", [(dot, common | {"clip_id": 41})], CLASSES, {})
 
         refused = [
-            common | {"reason": reason, "copy_distance": distance, "class_name": "wave"}
+            common | {"candidate": 1, "reason": reason, "copy_distance": distance, "class_name": "wave"}
             for reason, distance in (("wrong class", 2.0), ("copy", 0.5), ("saturated", 0.9), ("empty", None))
         ]
         pq.write_table(pa.Table.from_pylist(refused), folder / "rejected.parquet")

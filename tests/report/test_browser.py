@@ -132,7 +132,7 @@ def test_every_view_fits_a_phone_and_shows_markup_as_text(from_disk):
     page.set_viewport_size({"width": 360, "height": 740})
     texts = (
         MARKUP,
-        "refused 4 of 64",
+        "refused 4 candidates",
         "Before: 700 events",
         "nearer to another class",
         "96 of 100",
@@ -188,6 +188,12 @@ def test_a_dataset_with_no_page_is_served_and_left_as_it_is(page, built, serve):
     page.click("#pause")
     wait_until_lit(page, "#grid canvas", "=== '7,9,1'")
     assert sorted(path.name for path in real.iterdir()) == ["events", "manifest.parquet"]
+
+
+def test_a_dataset_of_refused_clips_says_so(page, built, serve):
+    page.goto(serve(built.parents[1] / "rejects").url)
+    expect(page.locator("header")).to_contain_text("The gate refused them all")
+    expect(page.locator("#grid .tile").first).to_contain_text("refused: wrong class")
 
 
 def test_the_server_hands_out_data_alone_and_only_to_this_machine(built, serve, tmp_path):

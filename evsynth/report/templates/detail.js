@@ -33,6 +33,8 @@ class Detail {
       ["Split", row.split],
       ["Group", row.group],
       ["Events", `${number(row.n_events)} on ${row.width}×${row.height} pixels`],
+      ["Refused as", row.reason],
+      ["Seen as", row.predicted_class],
       ["Gate score", fixed(row.confidence, 3)],
       ["Copy distance", row.copy_distance == null ? null : `${fixed(row.copy_distance, 2)} (under 1 is a copy)`],
       ["Cleaned away", row.removed_share == null ? null : percent(row.removed_share)],

@@ -13,9 +13,9 @@ async function rejectedView(section, data) {
       el("small", {}, `asked for ${row.class_name}${seen(row)}`),
       el("small", {}, row.prompt));
   fill(section, {}, [
-    heading(`The gate refused ${number(total)} of ${number(total + data.columns.clip_id.length)} candidates`),
+    heading(`The gate refused ${number(total)} candidates`),
     table(["Reason", "Candidates"], counts.map(([reason, count]) => [reason, number(count)])),
-    heading("Some of them", "A copy of a training clip is never stored, so none plays here."),
+    rejects.length ? heading("Some of them", "A copy of a training clip is never stored, so none plays here.") : null,
     el("div", { class: "grid" }, rejects.map(tile)),
     heading("The first of each reason", "rejected.parquet lists them all."),
     table(["Candidate", "Reason", "Asked for", "Seen as", "Gate score", "Copy distance", "Prompt"], rows.map((row) =>
