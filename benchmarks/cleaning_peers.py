@@ -39,7 +39,9 @@ def tonic_denoise(clip: Clip) -> np.ndarray:
 SETTINGS: dict[str, list[Callable[[Clip], np.ndarray]]] = {
     "FastDecay": [
         partial(fast_decay, half_life_us=half_life, cell=cell)
-        for half_life, cell in product([500, 1500, 4000, 10_000, 25_000, 60_000, 200_000], [1, 2, 3, 4, 6, 8, 16])
+        for half_life, cell in product(
+            [500, 1500, 4000, 10_000, 25_000, 60_000, 200_000], [1, 2, 3, 4, 6, 8, 16]
+        )
     ],
     "Background activity": [background_activity],
     "tonic": [tonic_denoise],
@@ -74,7 +76,9 @@ def check(clip: Clip) -> None:
         peer.accept(store)
         runs.append((peer.generateEvents().timestamps() - EPOCH_US, mask))
     for kept, mask in runs:
-        differing = np.abs(np.bincount(kept, minlength=clip.duration_us) - np.bincount(clip.t, mask, clip.duration_us))
+        differing = np.abs(
+            np.bincount(kept, minlength=clip.duration_us) - np.bincount(clip.t, mask, clip.duration_us)
+        )
         if differing.sum() > 1e-4 * len(clip):
             raise SystemExit(f"A peer differs from its score here on {differing.sum():.0f} events.")
 

@@ -6,6 +6,7 @@ Scenes here are drawn from seeds that the benchmark never uses. No real event is
 """
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from evsynth.cleaning.evidence import FEATURES, describe
-from evsynth.cleaning.links import find_links
+from evsynth.cleaning.links import MOST_LINKS, find_links
 from evsynth.cleaning.network import WEIGHTS, Layers
 from evsynth.cleaning.noise import background_rates, heat
 from evsynth.cleaning.trace import weigh_events
@@ -69,20 +70,28 @@ def simulate(index: int) -> Recording:
     return record(frames, step_us, model, rng)
 
 
-def vary(recording: Recording, rng: np.random.Generator) -> Recording:
-    """Real and generated events are sparser and more scattered than the pixel model's: imitate that."""
+def vary(recording: Recording, scatter: int, rng: np.random.Generator) -> Recording:
+    """Real and generated events are sparser and more scattered than the pixel model's: imitate that.
+
+    Signal of scatter 0 is as simulated; of 1, thinned and jittered by milliseconds; of 2, by tens of them,
+    with wrong polarities and places; of 3, with a share that keeps only its place.
+    """
     clip, noise = recording
     keep, signal, n = np.ones(len(clip), bool), ~noise, len(clip)
     t, duration = clip.t.astype(float), clip.duration_us
-    if rng.random() < 0.6:
+    if rng.random() < (0.25, 0.6, 0.9, 1)[scatter]:  # Uniform noise will take the place of the pixel's own.
         keep &= signal
-    if rng.random() < 0.4:
+    if scatter and rng.random() < 0.6:
         keep &= noise | (rng.random(n) < between(rng, 0.15, 1))
-    if rng.random() < 0.5:
-        t += signal * rng.normal(0, between(rng, 100, 30_000), n)
-    if rng.random() < 0.3:
+    if scatter:
+        t += signal * rng.normal(
+            0, between(rng, 300, 5000) if scatter == 1 else between(rng, 4000, 30_000), n
+        )
+    if scatter == 3:
+        t += signal * (rng.random(n) < rng.uniform(0.1, 0.5)) * rng.normal(0, 300_000, n)
+    if scatter > 1 and rng.random() < 0.6:
         clip = replace(clip, p=clip.p ^ (signal & (rng.random(n) < rng.uniform(0, 0.3))))
-    if rng.random() < 0.2:
+    if scatter == 2 and rng.random() < 0.5:
         dx, dy = signal * np.rint(rng.normal(0, rng.uniform(0.2, 0.8), (2, n))).astype(np.int16)
         x, y = (clip.x + dx).clip(0, clip.sensor.width - 1), (clip.y + dy).clip(0, clip.sensor.height - 1)
         clip = replace(clip, x=x, y=y)
@@ -101,23 +110,23 @@ def vary(recording: Recording, rng: np.random.Generator) -> Recording:
     return Recording(clip, noise)
 
 
-def examples(recordings: list[Recording], rounds: int, rng: np.random.Generator):
-    for recording in recordings * rounds:
-        clip, noise = vary(recording, rng)
+def examples(recordings: list[Recording], scatters: list[int], rng: np.random.Generator):
+    for scatter, recording in product(scatters, recordings):
+        clip, noise = vary(recording, scatter, rng)
         if len(clip) >= 50:
-            yield Recording(framed(clip.t, clip.x, clip.y, clip.p), noise)
+            yield framed(clip.t, clip.x, clip.y, clip.p), noise, scatter
 
 
-def fit(net: nn.Sequential, features: torch.Tensor, loss, steps: int, extra=()) -> Layers:
+def fit(net: nn.Sequential, features: torch.Tensor, loss, steps: int) -> Layers:
     """Minimise `loss(batch, the net's output on it)`; return layers that take the features unscaled."""
     flat = features.flatten(0, -2)
     mean, spread = flat.mean(0), flat.std(0).clamp(min=1e-3)
-    optimiser = torch.optim.AdamW([*net.parameters(), *extra], weight_decay=0.02, fused=True)
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.02, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 8e-3, total_steps=steps)
     for _ in range(steps):
         batch = torch.randint(len(features), (1024,))
         optimiser.zero_grad()
-        loss(batch, net((features[batch] - mean) / spread)[..., 0]).backward()
+        loss(batch, net((features[batch] - mean) / spread)).backward()
         optimiser.step()
         schedule.step()
     with torch.no_grad():
@@ -133,50 +142,62 @@ def tensors(rows: list[tuple]) -> list[torch.Tensor]:
 def train_unary(clips, rng: np.random.Generator, steps: int = 30_000) -> Layers:
     """Each clip gives about as many examples of each class, and an offset undoes that in the log-odds."""
     rows = []
-    for clip, noise in clips:
+    for clip, noise, scatter in clips:
         blocks = describe(clip, background_rates(clip), heat(clip))
         features = np.concatenate([block.transpose(0, 2, 1).copy().reshape(-1, FEATURES) for block in blocks])
         share = np.minimum(1, EVENTS_A_CLASS / np.array([max((~noise).sum(), 1), noise.sum() or len(clip)]))
         taken = np.flatnonzero(rng.random(len(clip)) < share[noise.astype(int)])
-        rows.append((features[taken], ~noise[taken], np.full(len(taken), np.log(share[0] / share[1]))))
-    features, signal, offset = tensors(rows)
-    net = nn.Sequential(nn.Linear(FEATURES, 48), nn.ReLU(), nn.Linear(48, 24), nn.ReLU(), nn.Linear(24, 1))
-    return fit(net, features, lambda batch, out: cross_entropy(out + offset[batch], signal[batch]), steps)
+        offset = np.log(share[0] / share[1])
+        rows.append(
+            (features[taken], ~noise[taken], np.full(len(taken), offset), np.full(len(taken), scatter))
+        )
+    features, signal, offsets, scatters = tensors(rows)
+    net = nn.Sequential(nn.Linear(FEATURES, 48), nn.ReLU(), nn.Linear(48, 24), nn.ReLU(), nn.Linear(24, 4))
+
+    def loss(batch: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
+        return cross_entropy(
+            out.gather(1, scatters[batch, None].long())[:, 0] + offsets[batch], signal[batch]
+        )
+
+    return fit(net, features, loss, steps)
 
 
-def train_links(clips, unary: Layers, rng: np.random.Generator, steps: int = 4000) -> tuple[Layers, float]:
+def train_links(clips, unary: Layers, rng: np.random.Generator, steps: int = 4000) -> Layers:
     """With the unary term fixed, fit the weights through one round of min-sum messages."""
     rows = []
-    for clip, noise in clips:
+    for clip, noise, _ in clips:
         evidence = weigh_events(clip, unary)
         links = find_links(clip, *evidence)
         events, first, count = np.unique(links.a, return_index=True, return_counts=True)
         taken = rng.random(len(events)) < 8000 / len(clip)
-        present = np.arange(8) < count[taken, None]
-        features = links.features.T[first[taken, None] + np.arange(8) * present]
-        rows.append((features, present, ~noise[events[taken]]))
-    features, present, signal = tensors(rows)
-    net, offset = nn.Sequential(nn.Linear(7, 16), nn.ReLU(), nn.Linear(16, 1)), torch.zeros(1, requires_grad=True)
+        present = np.arange(MOST_LINKS) < count[taken, None]
+        features = links.features[first[taken, None] + np.arange(MOST_LINKS) * present]
+        # A whole clip's odds may be off, which is not for its edges to mend.
+        bias = np.log(((~noise[events]).sum() + 10) / (noise[events].sum() + 10))
+        bias -= evidence.log_odds[events].sum() / (len(events) + 20)
+        rows.append((features, present, ~noise[events[taken]], evidence.log_odds[events[taken]] + bias))
+    features, present, signal, log_odds = tensors(rows)
+    net = nn.Sequential(nn.Linear(features.shape[2], 16), nn.ReLU(), nn.Linear(16, 1))
 
     def loss(batch: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
-        weight = nn.functional.softplus(out, beta=40) * present[batch]
+        weight = nn.functional.softplus(out[..., 0], beta=40) * present[batch]
         messages = features[batch, :, 1].clamp(-weight, weight).sum(1)
-        return cross_entropy(features[batch, 0, 0] + offset + messages, signal[batch])
+        return cross_entropy(log_odds[batch] + messages, signal[batch])
 
     with torch.no_grad():
         net[2].weight *= 0.1
         net[2].bias.fill_(0.05)
-    return fit(net, features, loss, steps, [offset]), offset.item()
+    return fit(net, features, loss, steps)
 
 
-def save(unary: Layers, link: Layers, offset: float) -> None:
+def save(unary: Layers, link: Layers) -> None:
     named = {
         f"{name}.{part}.{k}": value
         for name, layers in (("unary", unary), ("link", link))
         for k, layer in enumerate(layers)
         for part, value in zip(("weight", "bias"), layer, strict=True)
     }
-    save_file(named | {"offset": np.array([offset], np.float32)}, WEIGHTS)
+    save_file(named, WEIGHTS)
 
 
 def main() -> None:
@@ -184,8 +205,8 @@ def main() -> None:
     torch.manual_seed(SEED)
     rng = np.random.default_rng(SEED)
     recordings = [simulate(index) for index in range(SCENE_COUNT)]
-    unary = train_unary(examples(recordings, 5, rng), rng)
-    save(unary, *train_links(examples(recordings, 2, rng), unary, rng))
+    unary = train_unary(examples(recordings, [0, 0, 0, 1, 2, 3, 3], rng), rng)
+    save(unary, train_links(examples(recordings, [0, 0, 1], rng), unary, rng))
     print(f"Wrote {WEIGHTS}")
 
 

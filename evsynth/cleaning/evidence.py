@@ -39,7 +39,9 @@ RINGS, BOTH_WAYS, LINES, TRACES, OWN, CLIP, CONTEXT = 0, 15, 17, 23, 27, 29, 34
 FEATURES = CONTEXT + 2 * len(CONTEXTS)
 
 
-def describe(clip: Clip, rates: NDArray[np.float64], hot: NDArray[np.float32]) -> Iterator[NDArray[np.float32]]:
+def describe(
+    clip: Clip, rates: NDArray[np.float64], hot: NDArray[np.float32]
+) -> Iterator[NDArray[np.float32]]:
     """Yield features as (blocks, FEATURES, BLOCK), in the order of events. The last block is padded.
 
     `rates` is the background noise. An event whose `hot` is not zero is described like any other, but is no
@@ -57,8 +59,12 @@ def describe(clip: Clip, rates: NDArray[np.float64], hot: NDArray[np.float32]) -
     buffer = np.zeros((min(BLOCKS_AT_ONCE, -(-len(clip) // BLOCK)), FEATURES, BLOCK), np.float32)
     for start in range(0, len(clip), BLOCK * BLOCKS_AT_ONCE):
         out = buffer[: -(-(len(clip) - start) // BLOCK)]
-        _neighbours(out, start, t, clip.p, hot, place, following, times, offsets, plane, rates, clip.duration_us)
-        _contexts(out, start, clip.t, clip.x, clip.y, hot, tuple(counts), cursors, rates.sum(), clip.duration_us)
+        _neighbours(
+            out, start, t, clip.p, hot, place, following, times, offsets, plane, rates, clip.duration_us
+        )
+        _contexts(
+            out, start, clip.t, clip.x, clip.y, hot, tuple(counts), cursors, rates.sum(), clip.duration_us
+        )
         yield out
 
 
@@ -142,7 +148,10 @@ def _pool(features: NDArray, before: NDArray, after: NDArray, lines: NDArray) ->
     for pair in range(PAIRED // 2):
         u, v = 2 * pair, 2 * pair + 1
         for j in range(BLOCK):
-            gap_u, gap_v = fast_log2(min(before[u, j], after[u, j])), fast_log2(min(before[v, j], after[v, j]))
+            gap_u, gap_v = (
+                fast_log2(min(before[u, j], after[u, j])),
+                fast_log2(min(before[v, j], after[v, j])),
+            )
             near[0, j] = _below(KNOTS[0], gap_u) + _below(KNOTS[0], gap_v)
             near[1, j] = _below(KNOTS[1], gap_u) + _below(KNOTS[1], gap_v)
             near[2, j] = _below(KNOTS[2], gap_u) + _below(KNOTS[2], gap_v)
@@ -152,7 +161,10 @@ def _pool(features: NDArray, before: NDArray, after: NDArray, lines: NDArray) ->
                 _add(lines[k, pair % 4], near[k])
         if pair < 4:
             for j in range(BLOCK):
-                gap_u, gap_v = fast_log2(max(before[u, j], after[u, j])), fast_log2(max(before[v, j], after[v, j]))
+                gap_u, gap_v = (
+                    fast_log2(max(before[u, j], after[u, j])),
+                    fast_log2(max(before[v, j], after[v, j])),
+                )
                 near[0, j] = _below(KNOTS[0], gap_u) + _below(KNOTS[0], gap_v)
                 near[1, j] = _below(KNOTS[1], gap_u) + _below(KNOTS[1], gap_v)
             _add(features[BOTH_WAYS], near[0])
@@ -235,5 +247,7 @@ def _contexts(
                 expected[j] = min(hop + reach, duration) - max(hop - reach // 8 - reach, 0)
             for j in range(BLOCK):
                 own[j] = fast_log2(own[j]) - fast_log2(np.float32(1) + noise * expected[j])
-                around[j] = fast_log2(around[j]) - fast_log2(np.float32(1) + np.float32(9) * noise * expected[j])
+                around[j] = fast_log2(around[j]) - fast_log2(
+                    np.float32(1) + np.float32(9) * noise * expected[j]
+                )
         cursors[k] = tail, head, hop

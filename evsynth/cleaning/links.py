@@ -15,11 +15,13 @@ DOUBT = 1.0
 """Links start only from events whose log-odds lie within this of even."""
 HORIZON_US = np.float32(2**19)
 LIGHTEST = 0.02
-BATCH = 2048
+BATCH = 1024
+STEPS = np.array([*AROUND[:8], (0, 0)])
+MOST_LINKS, FEATURES = 10, 9
 
 
 class Links(NamedTuple):
-    """Links from the doubtful events `a` to the events `b`, and (7, links) features."""
+    """Links from the doubtful events `a` to the events `b`, and (links, FEATURES) features."""
 
     a: NDArray[np.int32]
     b: NDArray[np.int32]
@@ -27,7 +29,8 @@ class Links(NamedTuple):
 
 
 def find_links(clip: Clip, unary: NDArray[np.float32], rates: NDArray, hot: NDArray[np.float32]) -> Links:
-    """Link each doubtful event to the event of its polarity that is nearest in time, on each adjacent pixel.
+    """Link each doubtful event to events of its polarity: its pixel's last and next, and on each adjacent
+    pixel the one nearest in time.
 
     A link's features are both ends' evidence, the gap between them, and how well the opposite pixel carries
     the step on at the same speed.
@@ -38,7 +41,9 @@ def find_links(clip: Clip, unary: NDArray[np.float32], rates: NDArray, hot: NDAr
 def weigh(links: Links, layers: Layers) -> Edges:
     weight = np.empty(len(links.a), np.float32)
     for at in range(0, len(weight), BATCH):
-        weight[at : at + BATCH] = evaluate(layers, links.features[:, at : at + BATCH])
+        weight[at : at + BATCH] = evaluate(layers, links.features[at : at + BATCH].T)[0]
+    # Two doubtful events mostly link to each other, and one tie must not count twice.
+    weight[links.features[:, 2] < DOUBT] *= 0.5
     heavy = np.flatnonzero(weight > LIGHTEST)
     return Edges(links.a[heavy], links.b[heavy], weight[heavy])
 
@@ -62,26 +67,33 @@ def _find(
         if not hot[i]:
             following[i] = ends[p[i], y[i] + 1, x[i] + 1, 1]
             ends[p[i], y[i] + 1, x[i] + 1, 1] = i
-            room += 8 * (abs(unary[i]) < DOUBT)
-    a, b, features = np.empty(room, np.int32), np.empty(room, np.int32), np.empty((7, room), np.float32)
-    other, gap, n = np.empty((8, 2), np.int32), np.empty((8, 2), np.float32), 0
+            room += MOST_LINKS * (abs(unary[i]) < DOUBT)
+    a, b, features = (
+        np.empty(room, np.int32),
+        np.empty(room, np.int32),
+        np.empty((room, FEATURES), np.float32),
+    )
+    other, gap, n = np.empty((9, 2), np.int32), np.empty((9, 2), np.float32), 0
     for i in range(len(t)):
         if hot[i]:
             continue
-        ends[p[i], y[i] + 1, x[i] + 1, 0], ends[p[i], y[i] + 1, x[i] + 1, 1] = i, following[i]
-        if abs(unary[i]) >= DOUBT:
-            continue
-        for c in range(8):
-            for way in range(2):
-                j = other[c, way] = ends[p[i], y[i] + 1 + AROUND[c, 1], x[i] + 1 + AROUND[c, 0], way]
-                gap[c, way] = min(np.float32(abs(t[j] - t[i])) + JITTER_US, HORIZON_US) if j >= 0 else HORIZON_US
-        for c in range(8):
-            way = int(gap[c, 1] < gap[c, 0])
-            j, step = other[c, way], fast_log2(gap[c, way])
-            belief = min(max(unary[j], np.float32(-6)), np.float32(6))
-            a[n], b[n] = i, j
-            features[0, n], features[1, n], features[2, n] = unary[i], belief, abs(belief)
-            features[3, n], features[4, n] = step, fast_log2(trace_miss(gap[c, way], gap[c ^ 1, 1 - way])) - step
-            features[5, n], features[6, n] = log_rates[p[i]], c >= 4
-            n += gap[c, way] < HORIZON_US
-    return a[:n], b[:n], features[:, :n]
+        ends[p[i], y[i] + 1, x[i] + 1, 1] = following[i]
+        if abs(unary[i]) < DOUBT:
+            for c in range(9):
+                for way in range(2):
+                    j = other[c, way] = ends[p[i], y[i] + 1 + STEPS[c, 1], x[i] + 1 + STEPS[c, 0], way]
+                    gap[c, way] = (
+                        min(np.float32(abs(t[j] - t[i])) + JITTER_US, HORIZON_US) if j >= 0 else HORIZON_US
+                    )
+            for k in range(MOST_LINKS):
+                c, way, opposite = (k, int(gap[k, 1] < gap[k, 0]), k ^ 1) if k < 8 else (8, k - 8, 8)
+                j, step = other[c, way], fast_log2(gap[c, way])
+                belief = min(max(unary[j], np.float32(-6)), np.float32(6))
+                a[n], b[n] = i, j
+                features[n, 0], features[n, 1], features[n, 2] = unary[i], belief, abs(belief)
+                features[n, 3], features[n, 4] = step, fast_log2(gap[c, 1 - way])
+                features[n, 5] = fast_log2(trace_miss(gap[c, way], gap[opposite, 1 - way])) - step
+                features[n, 6], features[n, 7], features[n, 8] = log_rates[p[i]], c >= 4, c == 8
+                n += gap[c, way] < HORIZON_US
+        ends[p[i], y[i] + 1, x[i] + 1, 0] = i
+    return a[:n], b[:n], features[:n]

@@ -16,8 +16,6 @@ Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]
 class Model(NamedTuple):
     unary: Layers
     link: Layers
-    offset: float
-    """Added to every unary term, to balance the links' pull towards signal."""
 
 
 @cache
@@ -29,11 +27,11 @@ def shipped_model() -> Model:
         depth = sum(key.startswith(f"{name}.weight") for key in tensors)
         return [(tensors[f"{name}.weight.{k}"], tensors[f"{name}.bias.{k}"]) for k in range(depth)]
 
-    return Model(layers("unary"), layers("link"), tensors["offset"].item())
+    return Model(layers("unary"), layers("link"))
 
 
 def evaluate(layers: Layers, features: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A perceptron with ReLUs between its layers: (…, features, n) to one value for each of the … × n.
+    """A perceptron with ReLUs between its layers: (…, features, n) to (…, outputs, n).
 
     Callers keep n small, so that a product stays in the cache and BLAS starts no threads.
     """
@@ -42,4 +40,4 @@ def evaluate(layers: Layers, features: NDArray[np.float32]) -> NDArray[np.float3
             np.maximum(features, 0, out=features)
         features = weight @ features
         features += bias[:, None]
-    return features.reshape(-1)
+    return features

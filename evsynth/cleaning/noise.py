@@ -27,7 +27,9 @@ def background_rates(clip: Clip) -> NDArray[np.float64]:
     while _tiles(clip, tile) * bins * 2 <= max(len(clip) // 4, FEWEST_BLOCKS):
         bins *= 2
     shape = (2, bins, clip.sensor.height // height, clip.sensor.width // width)
-    counts = _count(clip.t, clip.x, clip.y, clip.p, clip.duration_us, width, height, np.zeros(shape, np.int32))
+    counts = _count(
+        clip.t, clip.x, clip.y, clip.p, clip.duration_us, width, height, np.zeros(shape, np.int32)
+    )
     volume = width * height * clip.duration_us * 1e-6 / bins
     rates, bounds = np.zeros(2), np.full(2, np.inf)
     while True:

@@ -25,7 +25,9 @@ def predecessors(clip: Clip) -> NDArray[np.int32]:
     return _predecessors(clip.t, clip.x, clip.y, clip.p, *clip.sensor)
 
 
-def weights(before: NDArray[np.int32], c: NDArray[np.float64], kappa: float) -> tuple[NDArray[np.float32], Edges]:
+def weights(
+    before: NDArray[np.int32], c: NDArray[np.float64], kappa: float
+) -> tuple[NDArray[np.float32], Edges]:
     """Keeping an event costs c and dropping it 1 − c [4]; an edge weighs 1 / √(dx² + dy² + (κ·dc)²) [5]."""
     e, side = np.nonzero(before >= 0)
     f = before[e, side]
@@ -71,7 +73,9 @@ def _moments(total: float, squares: float, n: int) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True)
-def _predecessors(t: NDArray, x: NDArray, y: NDArray, p: NDArray, width: int, height: int) -> NDArray[np.int32]:
+def _predecessors(
+    t: NDArray, x: NDArray, y: NDArray, p: NDArray, width: int, height: int
+) -> NDArray[np.int32]:
     latest = np.full((2, height + 2, width + 2), -1, np.int32)
     before = np.empty((len(t), 8), np.int32)
     for e in range(len(t)):

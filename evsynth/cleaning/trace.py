@@ -1,20 +1,22 @@
 """The default method: learned two-sided evidence, levelled against the clip's own noise, and cut along traces."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evsynth.cleaning.cut import Edges
-from evsynth.cleaning.evidence import describe
+from evsynth.cleaning.evidence import BLOCK, describe
 from evsynth.cleaning.links import find_links, weigh
-from evsynth.cleaning.network import Layers, Model, evaluate, shipped_model
+from evsynth.cleaning.network import Layers, evaluate, shipped_model
 from evsynth.cleaning.noise import background_rates, heat
 from evsynth.events.clip import Clip
 
 PROBES = 16_384
 LEVELS = np.linspace(0, 2.5, 26, dtype=np.float32)
-SOFTNESS = np.float32(0.3)
+SOFTNESS = 0.3
+DECISIVENESS = 8
 
 
 class Evidence(NamedTuple):
@@ -23,47 +25,75 @@ class Evidence(NamedTuple):
     hot: NDArray[np.float32]
 
 
-def graph(clip: Clip, model: Model | None = None) -> tuple[NDArray[np.float32], Edges]:
+def graph(clip: Clip) -> tuple[NDArray[np.float32], Edges]:
     """The unary terms and edges of a clip that is not empty."""
-    model = model or shipped_model()
+    model = shipped_model()
     evidence = weigh_events(clip, model.unary)
-    return evidence.log_odds + np.float32(model.offset), weigh(find_links(clip, *evidence), model.link)
+    return evidence.log_odds, weigh(find_links(clip, *evidence), model.link)
 
 
 def weigh_events(clip: Clip, layers: Layers) -> Evidence:
     """Each event's log-odds of being signal.
 
     Whether a stray event beside an object is signal depends on how crisp the whole clip is, which no
-    neighbourhood shows. So made-up noise events, which nothing else can see, are scored along with the real
-    ones: they tell how much of the clip's noise passes each level.
+    neighbourhood shows, so the network answers once for each degree of scatter. Probes decide among its
+    answers: made-up noise events, scored along with the real ones but invisible to them.
     """
     rates, hot = background_rates(clip), heat(clip)
+    if hot.all():
+        return Evidence(-hot, rates, hot)
+    both, both_hot, real = _with_probes(clip, rates, hot)
+    answers = np.concatenate([evaluate(layers, block) for block in describe(both, rates, both_hot)])
+    stride = -(-len(clip) // (2 * PROBES))
+    sample = np.flatnonzero(both_hot == 0)[::stride]
+    of_events, of_probes = (answers[i // BLOCK, :, i % BLOCK] for i in (sample, np.flatnonzero(~real)))
+    blend = _blend(of_events, of_probes)
+    noise = rates.sum() * clip.sensor.width * clip.sensor.height * clip.duration_us * 1e-6
+    level = _best_level(of_events @ blend, of_probes @ blend, min(noise / (len(sample) * stride), 1))
+    return Evidence((blend @ answers).reshape(-1)[: len(real)][real] - level, rates, hot)
+
+
+def _with_probes(clip: Clip, rates: NDArray, hot: NDArray) -> tuple[Clip, NDArray, NDArray[np.bool_]]:
+    """The clip with probes mixed in, its heat with −1 for a probe, and which events are real."""
     rng, n = np.random.default_rng(0), min(len(clip), PROBES)
     t = np.sort(rng.integers(clip.duration_us, size=n))
-    probes = np.searchsorted(clip.t, t) + np.arange(n)
+    x, y = (rng.integers(side, size=n) for side in clip.sensor)
+    p = rng.random(n) < rates[1] / rates.sum()
+    places = np.searchsorted(clip.t, t, "right") + np.arange(n)
     real = np.ones(len(clip) + n, bool)
-    real[probes] = False
+    real[places] = False
 
     def mixed(column: NDArray, made_up: NDArray | int) -> NDArray:
         both = np.empty(len(real), column.dtype)
-        both[real], both[probes] = column, made_up
+        both[real], both[places] = column, made_up
         return both
 
-    x, y = (rng.integers(side, size=n) for side in clip.sensor)
-    p = rng.random(n) < rates[1] / rates.sum()
-    both = Clip(mixed(clip.t, t), mixed(clip.x, x), mixed(clip.y, y), mixed(clip.p, p), clip.sensor, clip.duration_us)
-    scores = np.concatenate([evaluate(layers, block) for block in describe(both, rates, mixed(hot, -1))])
-    log_odds = scores[: len(real)][real]
-    noise = rates.sum() * clip.sensor.width * clip.sensor.height * clip.duration_us * 1e-6
-    log_odds -= _best_level(log_odds[:: -(-len(clip) // (4 * PROBES))], scores[probes], noise / len(clip))
-    return Evidence(log_odds, rates, hot)
+    both = replace(clip, t=mixed(clip.t, t), x=mixed(clip.x, x), y=mixed(clip.y, y), p=mixed(clip.p, p))
+    return both, mixed(hot, -1), real
 
 
-def _best_level(scores: NDArray, noise_scores: NDArray, noise_share: float) -> np.float32:
-    """The level with the fewest errors, which but for a constant are 2·(noise above it) − (all above it)."""
-    bins = np.linspace(-3, 6, 91, dtype=np.float32)
-    above = 1 / (1 + np.exp((LEVELS[:, None] - (bins[1:] + bins[:-1]) / 2) / SOFTNESS))
-    everything, noise = (
-        above @ np.histogram(np.clip(values, -3, 6), 90, (-3, 6))[0] / len(values) for values in (scores, noise_scores)
+def _blend(of_events: NDArray, of_probes: NDArray) -> NDArray[np.float32]:
+    """Weights for the answers, favouring those that best tell events from probes.
+
+    That AUC rises in step with the AUC of signal against noise, and takes no labels.
+    """
+    auc = np.array(
+        [
+            np.searchsorted(np.sort(probes), np.sort(events)).mean() / len(probes)
+            for events, probes in zip(of_events.T, of_probes.T, strict=True)
+        ]
     )
-    return LEVELS[np.argmin(2 * min(noise_share, 1) * noise - everything)]
+    weights = np.exp((auc - auc.max()) * np.sqrt(len(of_probes)) * DECISIVENESS)
+    return (weights / weights.sum()).astype(np.float32)
+
+
+def _best_level(of_events: NDArray, of_probes: NDArray, noise_share: float) -> np.float32:
+    """The level with the fewest errors, which but for a constant are 2·(noise above it) − (all above it)."""
+    low, high, bins = -3, 6, 90
+    centres = np.linspace(low, high, 2 * bins + 1)[1::2]
+    above = 1 / (1 + np.exp((LEVELS[:, None] - centres) / SOFTNESS))
+    everything, noise = (
+        above @ np.histogram(np.clip(scores, low, high), bins, (low, high))[0] / len(scores)
+        for scores in (of_events, of_probes)
+    )
+    return LEVELS[np.argmin(2 * noise_share * noise - everything)]

@@ -96,7 +96,9 @@ def add_noise(clip: Clip, hz: float, rng: np.random.Generator) -> Recording:
     """Mix in uniform Poisson noise of `hz` events a second and pixel, and mark those events alone."""
     n = rng.poisson(hz * clip.sensor.width * clip.sensor.height * clip.duration_us * 1e-6)
     columns = {
-        name: np.concatenate([getattr(clip, name), rng.integers(high, size=n, dtype=getattr(clip, name).dtype)])
+        name: np.concatenate(
+            [getattr(clip, name), rng.integers(high, size=n, dtype=getattr(clip, name).dtype)]
+        )
         for name, high in zip("txyp", (max(clip.duration_us, 1), *clip.sensor, 2), strict=True)
     }
     order = np.argsort(columns["t"], kind="stable")

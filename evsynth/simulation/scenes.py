@@ -38,7 +38,10 @@ def moving_shapes(sensor: Sensor, times: NDArray[np.float64], rng: np.random.Gen
     textures = [_texture(rng, rng.uniform(0.1, 0.6)) for _ in range(n)]
     halves = rng.uniform(0.04, 0.16, (n, 2)) * sensor.height
     corners = halves.min(axis=1) * rng.integers(2, size=n)
-    phases, rates = rng.uniform(0, 2 * np.pi, (n, 2)), rng.uniform(0.5, 4, (n, 1)) * rng.uniform(0.5, 1, (n, 2))
+    phases, rates = (
+        rng.uniform(0, 2 * np.pi, (n, 2)),
+        rng.uniform(0.5, 4, (n, 1)) * rng.uniform(0.5, 1, (n, 2)),
+    )
     angles, spins = rng.uniform(0, np.pi, n), rng.normal(0, 1.5, n)
     for t in times:
         frame = wall.copy()
@@ -63,7 +66,9 @@ def swinging_limbs(sensor: Sensor, times: NDArray[np.float64], rng: np.random.Ge
             x, y = cx + side * 1.2 * unit, cy - 0.5 * unit
             for angle, texture in zip(np.cumsum(turns), (cloth, skin), strict=True):
                 dx, dy = side * unit * np.cos(angle), unit * np.sin(angle)
-                _paint(frame, texture, zoom, x + dx, y + dy, side * angle, 1.3 * unit, 0.35 * unit, 0.35 * unit)
+                _paint(
+                    frame, texture, zoom, x + dx, y + dy, side * angle, 1.3 * unit, 0.35 * unit, 0.35 * unit
+                )
                 x, y = x + 2 * dx, y + 2 * dy
         yield frame
 
@@ -95,7 +100,9 @@ def _texture(rng: np.random.Generator, contrast: float) -> NDArray[np.float32]:
     """Overlapping patches of all sizes, plus a smooth mottle; `contrast` is the spread of its logarithm."""
     patches = np.zeros((SIDE, SIDE))
     for side in np.sort(3 + 5 * rng.pareto(1.3, rng.integers(100, 1000)))[::-1]:
-        rows, columns = ((rng.integers(SIDE) + np.arange(int(min(side * k, SIDE)))) % SIDE for k in 0.5 + rng.random(2))
+        rows, columns = (
+            (rng.integers(SIDE) + np.arange(int(min(side * k, SIDE)))) % SIDE for k in 0.5 + rng.random(2)
+        )
         patches[np.ix_(rows, columns)] = rng.normal()
     frequency = np.hypot(np.fft.fftfreq(SIDE)[:, None], np.fft.rfftfreq(SIDE))
     mottle = np.fft.irfft2(np.fft.rfft2(rng.normal(size=(SIDE, SIDE))) / (frequency + 0.02) ** 2)
@@ -107,7 +114,9 @@ def _wall(sensor: Sensor, rng: np.random.Generator) -> NDArray[np.float32]:
     return _view(sensor, _texture(rng, rng.uniform(0, 0.4)), _zoom(sensor) / 2, 0.0, 0.0, 0.0)
 
 
-def _view(sensor: Sensor, texture: NDArray, zoom: float, x: float, y: float, roll: float) -> NDArray[np.float32]:
+def _view(
+    sensor: Sensor, texture: NDArray, zoom: float, x: float, y: float, roll: float
+) -> NDArray[np.float32]:
     frame, far = np.zeros(sensor[::-1], np.float32), 4.0 * max(sensor)
     _paint(frame, texture, zoom, sensor.width / 2 + x, sensor.height / 2 + y, roll, far, far, 0.0)
     return frame
