@@ -37,7 +37,7 @@ def seconds(read, paths):
     while len(times) < 4 or (sum(times) < 0.5 and len(times) < 200):
         start = time.process_time()
         for path in paths:
-            read(str(path))
+            read(path)
         times.append(time.process_time() - start)
     return min(times[1:])
 
@@ -209,14 +209,16 @@ def main():
     samples = Path(os.environ["EVSYNTH_SAMPLES"])
     clip = evsynth.read(samples / "formats/evt2.raw", sensor=VGA)
     with (
-        tempfile.TemporaryDirectory() as name,
-        unpacked(samples / "n-mnist-sample.zip", made := Path(name)) as digits,
+        tempfile.TemporaryDirectory() as folder,
+        unpacked(samples / "n-mnist-sample.zip", made := Path(folder)) as digits,
         unpacked(samples / "dvs-gesture-sample.tar.gz", made) as gestures,
         unpacked(samples / "davis240c-sample.zip", made) as davis,
     ):
         make_files(clip, made)
-        for case in cases(samples, made, digits, gestures, davis):
-            compare(*case)
+        for name, paths, options, peers in cases(samples, made, digits, gestures, davis):
+            compare(name, list(map(str, paths)), options, peers)
+            if name == "N-MNIST":  # So small that making a Path of a str shows. Sources pass a Path.
+                compare("N-MNIST, by Path", paths, options, peers)
         if events:
             convert_memory(clip, made, events)
 

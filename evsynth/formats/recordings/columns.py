@@ -123,7 +123,7 @@ def microseconds(t: NDArray, unit: str) -> NDArray[np.int64]:
     if t.dtype.kind == "f":
         scaled = np.multiply(t, scale / 1000, dtype=np.float64)
         return np.rint(scaled, out=scaled).astype(np.int64)
-    t = np.require(t, np.int64, "CAW")
+    t = np.require(t, np.int64, ("C", "A", "W"))
     if unit == "ns":
         return (t // 500 + 1) // 2
     return t if unit == "us" else t * (scale // 1000)
@@ -132,7 +132,7 @@ def microseconds(t: NDArray, unit: str) -> NDArray[np.int64]:
 def _pixels(name: str, column: NDArray) -> NDArray[np.int16]:
     _require_numbers(name, column)
     with np.errstate(invalid="ignore"):
-        pixels = np.require(column, np.int16, "CAW")
+        pixels = np.require(column, np.int16, ("C", "A", "W"))
     if column.dtype != np.int16 and not (same := pixels == column).all():
         raise UserError(
             f"{name} holds {column[same.argmin()]}, which is no pixel. "
