@@ -1,4 +1,4 @@
-"""Fit the weights of the `trace` method on simulated events, in about three minutes on one core.
+"""Fit the weights of the `trace` method on simulated events, in a few minutes on one core.
 
     python benchmarks/cleaning_train.py
 
@@ -139,7 +139,7 @@ def tensors(rows: list[tuple]) -> list[torch.Tensor]:
     return [torch.from_numpy(np.concatenate(column, dtype=np.float32)) for column in zip(*rows, strict=True)]
 
 
-def train_unary(clips, rng: np.random.Generator, steps: int = 30_000) -> Layers:
+def train_unary(clips, rng: np.random.Generator, steps: int = 40_000) -> Layers:
     """Each clip gives about as many examples of each class, and an offset undoes that in the log-odds."""
     rows = []
     for clip, noise, scatter in clips:
@@ -152,7 +152,7 @@ def train_unary(clips, rng: np.random.Generator, steps: int = 30_000) -> Layers:
             (features[taken], ~noise[taken], np.full(len(taken), offset), np.full(len(taken), scatter))
         )
     features, signal, offsets, scatters = tensors(rows)
-    net = nn.Sequential(nn.Linear(FEATURES, 48), nn.ReLU(), nn.Linear(48, 24), nn.ReLU(), nn.Linear(24, 4))
+    net = nn.Sequential(nn.Linear(FEATURES, 32), nn.ReLU(), nn.Linear(32, 24), nn.ReLU(), nn.Linear(24, 4))
 
     def loss(batch: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
         return cross_entropy(
@@ -205,8 +205,8 @@ def main() -> None:
     torch.manual_seed(SEED)
     rng = np.random.default_rng(SEED)
     recordings = [simulate(index) for index in range(SCENE_COUNT)]
-    unary = train_unary(examples(recordings, [0, 0, 0, 1, 2, 3, 3], rng), rng)
-    save(unary, train_links(examples(recordings, [0, 0, 1], rng), unary, rng))
+    unary = train_unary(examples(recordings, [0, 0, 0, 1, 2, 3, 3, 3], rng), rng)
+    save(unary, train_links(examples(recordings, [0, 0, 0, 1], rng), unary, rng))
     print(f"Wrote {WEIGHTS}")
 
 

@@ -23,7 +23,7 @@ KNOTS = (np.float32(18), np.float32(15), np.float32(12))
 JITTER_US = np.float32(32)
 
 # Counts of events in 3×3 cells: log₂ of a cell's side in pixels, and µs before and after.
-CONTEXTS = np.array([(0, 400_000), (1, 30_000), (2, 6_000), (2, 100_000), (3, 400_000), (4, 20_000)])
+CONTEXTS = np.array([(0, 400_000), (1, 30_000), (2, 6_000), (2, 100_000), (3, 400_000)])
 
 # Pixels around an event, in opposite pairs and from the inside out, and the ring that each pair lies on.
 _HALF = [(1, 0), (0, 1), (1, 1), (1, -1), (2, 0), (0, 2), (2, 2), (2, -2), (3, 0), (0, 3), (3, 3), (3, -3)]
@@ -217,37 +217,48 @@ def _contexts(
     The counts slide along in hops of an eighth of their reach. A cursor holds the first event that is
     counted, the first that is not yet, and the time of the next hop.
     """
-    one, cell = np.uint64(1), np.uint64
+    index, one, two = np.uint64, np.uint64(1), np.uint64(2)  # Unsigned indices need no test for wrapping.
     expected = np.zeros(BLOCK, np.float32)
     for k in range(len(CONTEXTS)):
-        shift, reach, counts = CONTEXTS[k, 0], CONTEXTS[k, 1], all_counts[k]
+        shift, reach = CONTEXTS[k, 0], CONTEXTS[k, 1]
+        counts, row = all_counts[k].reshape(-1), index(all_counts[k].shape[1])
         tail, head, hop = cursors[k]
-        noise = np.float32(rate * 1e-6 * 4**shift)
+        noise, covered = np.float32(rate * 1e-6 * 4**shift), _covered(hop, reach, duration)
         for block in range(len(out)):
             first = start + block * BLOCK
             own, around = out[block, CONTEXT + 2 * k], out[block, CONTEXT + 2 * k + 1]
             for j in range(min(BLOCK, len(t) - first)):
-                i = cell(first + j)
+                i = index(first + j)
                 if t[i] >= hop:
                     hop = t[i] + reach // 8
-                    while head < len(t) and t[cell(head)] < hop + reach:
-                        h = cell(head)
-                        counts[cell(y[h] >> shift) + one, cell(x[h] >> shift) + one] += hot[h] == 0
-                        head += 1
-                    while t[cell(tail)] < t[i] - reach:
-                        h = cell(tail)
-                        counts[cell(y[h] >> shift) + one, cell(x[h] >> shift) + one] -= hot[h] == 0
-                        tail += 1
-                row, column, total = cell(y[i] >> shift), cell(x[i] >> shift), 0
+                    covered = _covered(hop, reach, duration)
+                    while head < len(t) and t[index(head)] < hop + reach:
+                        h, head = index(head), head + 1
+                        counts[_corner(x[h], y[h], shift, row) + row + one] += hot[h] == 0
+                    while t[index(tail)] < t[i] - reach:
+                        h, tail = index(tail), tail + 1
+                        counts[_corner(x[h], y[h], shift, row) + row + one] -= hot[h] == 0
+                corner, itself, total = _corner(x[i], y[i], shift, row), hot[i] != 0, 0
                 for dy in range(3):
-                    for dx in range(3):
-                        total += counts[row + cell(dy), column + cell(dx)]
-                itself = hot[i] != 0
-                own[j], around[j] = counts[row + one, column + one] + itself, total + itself
-                expected[j] = min(hop + reach, duration) - max(hop - reach // 8 - reach, 0)
+                    at = corner + index(dy) * row
+                    total += counts[at] + counts[at + one] + counts[at + two]
+                own[j], around[j] = counts[corner + row + one] + itself, total + itself
+                expected[j] = covered
             for j in range(BLOCK):
                 own[j] = fast_log2(own[j]) - fast_log2(np.float32(1) + noise * expected[j])
                 around[j] = fast_log2(around[j]) - fast_log2(
                     np.float32(1) + np.float32(9) * noise * expected[j]
                 )
         cursors[k] = tail, head, hop
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _corner(x: int, y: int, shift: int, row: np.uint64) -> np.uint64:
+    """The first of the 3×3 cells around a pixel, in a flat grid with a border of one cell."""
+    return np.uint64(y >> shift) * row + np.uint64(x >> shift)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _covered(hop: int, reach: int, duration: int) -> np.float32:
+    """The µs of the clip that the counts cover until `hop`."""
+    return np.float32(min(hop + reach, duration) - max(hop - reach // 8 - reach, 0))

@@ -11,11 +11,11 @@ from evsynth.cleaning.evidence import AROUND, JITTER_US, fast_log2, trace_miss
 from evsynth.cleaning.network import Layers, evaluate
 from evsynth.events.clip import Clip
 
-DOUBT = 1.0
+DOUBT = 0.8
 """Links start only from events whose log-odds lie within this of even."""
 HORIZON_US = np.float32(2**19)
 LIGHTEST = 0.02
-BATCH = 1024
+BATCH = 1792
 STEPS = np.array([*AROUND[:8], (0, 0)])
 MOST_LINKS, FEATURES = 10, 9
 
@@ -41,7 +41,7 @@ def find_links(clip: Clip, unary: NDArray[np.float32], rates: NDArray, hot: NDAr
 def weigh(links: Links, layers: Layers) -> Edges:
     weight = np.empty(len(links.a), np.float32)
     for at in range(0, len(weight), BATCH):
-        weight[at : at + BATCH] = evaluate(layers, links.features[at : at + BATCH].T)[0]
+        weight[at : at + BATCH] = evaluate(layers, links.features[at : at + BATCH].T[None])[0, 0]
     # Two doubtful events mostly link to each other, and one tie must not count twice.
     weight[links.features[:, 2] < DOUBT] *= 0.5
     heavy = np.flatnonzero(weight > LIGHTEST)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
@@ -31,13 +32,20 @@ def shipped_model() -> Model:
 
 
 def evaluate(layers: Layers, features: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A perceptron with ReLUs between its layers: (…, features, n) to (…, outputs, n).
+    """A perceptron with ReLUs between its layers: (blocks, features, n) to (blocks, outputs, n).
 
     Callers keep n small, so that a product stays in the cache and BLAS starts no threads.
     """
-    for k, (weight, bias) in enumerate(layers):
-        if k:
-            np.maximum(features, 0, out=features)
+    for depth, (weight, bias) in enumerate(layers, 1):
         features = weight @ features
-        features += bias[:, None]
+        _activate(features, bias, np.float32(0 if depth < len(layers) else -np.inf))
     return features
+
+
+@njit(cache=True, nogil=True)
+def _activate(values: NDArray, bias: NDArray, least: np.float32) -> None:
+    for block in range(len(values)):
+        for unit in range(len(bias)):
+            row, shift = values[block, unit], bias[unit]
+            for j in range(len(row)):
+                row[j] = row[j] + shift if row[j] + shift > least else least

@@ -15,6 +15,8 @@ from evsynth.events.clip import Clip
 
 PROBES = 16_384
 LEVELS = np.linspace(0, 2.5, 26, dtype=np.float32)
+# A real sensor's faint noise is patchy, and several times as strong on the whole as in its quietest parts.
+PATCHINESS, PATCHY_BELOW = 5, 0.2
 SOFTNESS = 0.3
 DECISIVENESS = 8
 
@@ -40,6 +42,7 @@ def weigh_events(clip: Clip, layers: Layers) -> Evidence:
     answers: made-up noise events, scored along with the real ones but invisible to them.
     """
     rates, hot = background_rates(clip), heat(clip)
+    rates = np.maximum(rates, np.minimum(PATCHINESS * rates, PATCHY_BELOW))
     if hot.all():
         return Evidence(-hot, rates, hot)
     both, both_hot, real = _with_probes(clip, rates, hot)

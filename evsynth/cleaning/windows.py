@@ -46,11 +46,11 @@ def windows(chunks: Iterable[Columns], size: int) -> Iterator[Window]:
         second, minute = np.searchsorted(t[start:], t[start] + np.array([SHORTEST_US, LONGEST_US]))
         n = int(min(np.clip(second, size, 4 * size), max(minute, size // 64)))
         end = len(t) if waiting < n + n // 4 else start + n
-        margin = max(n, size) // 8
+        margin = max(n, size) // 16
         first = max(int(np.searchsorted(t, t[start] - MARGIN_US)), start - margin)
         last = min(int(np.searchsorted(t, t[end - 1] + MARGIN_US, "right")), end + margin)
         yield Window(_columns(column[first:last] for column in held), slice(start - first, end - first))
-        spent = max(end - size // 2, 0)
+        spent = max(end - size // 4, 0)
         parts, start, waiting = [_columns(column[spent:] for column in held)], end - spent, len(t) - end
 
 
