@@ -139,7 +139,7 @@ def tensors(rows: list[tuple]) -> list[torch.Tensor]:
     return [torch.from_numpy(np.concatenate(column, dtype=np.float32)) for column in zip(*rows, strict=True)]
 
 
-def train_unary(clips, rng: np.random.Generator, steps: int = 40_000) -> Layers:
+def train_unary(clips, rng: np.random.Generator, steps: int = 100_000) -> Layers:
     """Each clip gives about as many examples of each class, and an offset undoes that in the log-odds."""
     rows = []
     for clip, noise, scatter in clips:

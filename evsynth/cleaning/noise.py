@@ -10,6 +10,7 @@ TILE = 4
 QUIET_SHARE = 0.2
 FEWEST_BLOCKS = 128
 LOWEST_RATE = 0.002
+PATCHINESS, FAINT_HZ = 6, 0.4
 HOT_RATIO, HOT_MARGIN = 4, 12
 
 
@@ -44,6 +45,20 @@ def background_rates(clip: Clip) -> NDArray[np.float64]:
         counts, volume = np.moveaxis(pairs[:-1:2] + pairs[1::2], 0, axis), 2 * volume
 
 
+def allow_for_patches(clip: Clip, rates: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Raise faint rates: a real sensor's faint noise is several times as strong on the whole as at its floor.
+
+    Noise reaches every part of the sensor, so a clip with one silent sixteenth is left as it is.
+    """
+    if rates.sum() >= FAINT_HZ:
+        return rates
+    width, height = (max(side // 4, 1) for side in clip.sensor)
+    counts = np.zeros((2, 1, clip.sensor.height // height, clip.sensor.width // width), np.int32)
+    _count(clip.t, clip.x, clip.y, clip.p, clip.duration_us, width, height, counts)
+    quietest = counts.sum(axis=0).min() / (width * height * clip.duration_us * 1e-6)
+    return rates * max(min(PATCHINESS * min(quietest, rates.sum()), FAINT_HZ) / rates.sum(), 1)
+
+
 def _tiles(clip: Clip, tile: int) -> int:
     return max(clip.sensor.width // tile, 1) * max(clip.sensor.height // tile, 1)
 
@@ -51,7 +66,7 @@ def _tiles(clip: Clip, tile: int) -> int:
 def _floor(counts: NDArray[np.int32]) -> tuple[float, float]:
     """The mean of a Poisson law fitted to the lowest counts alone, and an upper bound on it.
 
-    With h(k) blocks of k events, k·h(k) = mean·h(k − 1), so the mean is Σₖ≤ₖ₊₁ k·h(k) / Σₖ≤ₖ h(k).
+    With h(k) blocks of k events, k·h(k) = mean·h(k − 1), which summed over the low k gives the mean.
     """
     h = np.bincount(counts.ravel(), minlength=1)
     below = np.cumsum(h)
@@ -77,7 +92,7 @@ def _count(
 def heat(clip: Clip) -> NDArray[np.float32]:
     """For an event on a hot pixel, log₂ of how many times as often it fires as its neighbours; else zero.
 
-    Anything that moves excites neighbours alike. The busiest one is left out, so that a hot pair is found too.
+    Anything that moves excites neighbours alike. The busiest is left out, so that a hot pair is found too.
     """
     return _heat(clip.x, clip.y, *clip.sensor)
 

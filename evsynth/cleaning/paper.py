@@ -10,7 +10,7 @@ from evsynth.events.clip import Clip
 
 SHORTEST, LONGEST = 3, 5
 HORIZON_US = 20_000
-VARIANCE_FLOOR = 300.0**2
+VARIANCE_FLOOR = 1000.0**2
 KAPPA = 10.0
 
 

@@ -1,4 +1,4 @@
-"""The default method: learned two-sided evidence, levelled against the clip's own noise, and cut along traces."""
+"""The default method: learned two-sided evidence, fitted to the clip's noise, and cut along traces."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,13 +10,11 @@ from evsynth.cleaning.cut import Edges
 from evsynth.cleaning.evidence import BLOCK, describe
 from evsynth.cleaning.links import find_links, weigh
 from evsynth.cleaning.network import Layers, evaluate, shipped_model
-from evsynth.cleaning.noise import background_rates, heat
+from evsynth.cleaning.noise import allow_for_patches, background_rates, heat
 from evsynth.events.clip import Clip
 
 PROBES = 16_384
 LEVELS = np.linspace(0, 2.5, 26, dtype=np.float32)
-# A real sensor's faint noise is patchy, and several times as strong on the whole as in its quietest parts.
-PATCHINESS, PATCHY_BELOW = 5, 0.2
 SOFTNESS = 0.3
 DECISIVENESS = 8
 
@@ -41,8 +39,7 @@ def weigh_events(clip: Clip, layers: Layers) -> Evidence:
     neighbourhood shows, so the network answers once for each degree of scatter. Probes decide among its
     answers: made-up noise events, scored along with the real ones but invisible to them.
     """
-    rates, hot = background_rates(clip), heat(clip)
-    rates = np.maximum(rates, np.minimum(PATCHINESS * rates, PATCHY_BELOW))
+    rates, hot = allow_for_patches(clip, background_rates(clip)), heat(clip)
     if hot.all():
         return Evidence(-hot, rates, hot)
     both, both_hot, real = _with_probes(clip, rates, hot)

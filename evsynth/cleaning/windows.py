@@ -12,7 +12,8 @@ Columns = tuple[NDArray[np.int64], NDArray[np.int16], NDArray[np.int16], NDArray
 
 MARGIN_US = 450_000
 SHORTEST_US, LONGEST_US = 1_000_000, 60_000_000
-LONGEST_SILENCE_US = 250_000
+PAUSE_GAPS, PAUSE_US = 1000, (20_000, 250_000)
+"""A silence is shortened to so many typical gaps between events, within these bounds."""
 NARROWEST = 32
 
 
@@ -61,7 +62,8 @@ def framed(t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> Clip:
     empty pixels about it, so as not to pass for a noisy one.
     """
     gaps = np.diff(t, prepend=t[0])
-    t = np.cumsum(np.minimum(gaps, LONGEST_SILENCE_US, out=gaps), out=gaps)
+    pause = int(np.clip(PAUSE_GAPS * np.median(gaps[:: 1 + len(t) // 1000]), *PAUSE_US))
+    t = np.cumsum(np.minimum(gaps, pause, out=gaps), out=gaps)
     x, y = (place - max(min(place.min(), place.max() + 1 - NARROWEST), 0) for place in (x, y))
     return Clip(t, x, y, np.ascontiguousarray(p), Sensor(int(x.max()) + 1, int(y.max()) + 1), int(t[-1]) + 1)
 

@@ -21,7 +21,7 @@ _CELL = np.dtype(
 
 @dataclass(frozen=True)
 class PixelModel:
-    """A sensor's settings. Thresholds are in natural log intensity, and rates in events a second and pixel."""
+    """A sensor's settings. Thresholds are in natural log intensity, and noise rates are for each pixel."""
 
     on_threshold: float = 0.2
     off_threshold: float = 0.22
