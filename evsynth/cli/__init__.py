@@ -25,4 +25,5 @@ def main() -> None:
     try:
         app()
     except (UserError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(UserError.STATUS if isinstance(error, UserError) else 1)

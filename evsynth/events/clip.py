@@ -1,6 +1,7 @@
 """The one record type: real and generated events are both a `Clip`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -56,7 +57,7 @@ class Clip:
         sensor: tuple[int, int],
         duration_us: int | None = None,
     ) -> Self:
-        """Check and sort events. Polarity is bool, 0/1 or −1/1; the clip ends by default with its last event."""
+        """Check and sort events. Polarity is bool, 0/1 or −1/1. By default the last event ends the clip."""
         t, x, y, p = (np.asarray(column) for column in (t, x, y, p))
         sensor = Sensor(*sensor)
         if not (t.ndim == 1 and t.shape == x.shape == y.shape == p.shape):
@@ -113,3 +114,11 @@ class Clip:
         """The events from `start_us` on, as a clip of its own that starts at zero."""
         part = self.select(slice(*np.searchsorted(self.t, [start_us, start_us + duration_us])))
         return replace(part, t=part.t - start_us, duration_us=duration_us)
+
+
+def joined(clips: Sequence[Clip]) -> Clip:
+    """Clips of one sensor, played one after another."""
+    starts = np.cumsum([0] + [clip.duration_us for clip in clips])
+    t = np.concatenate([clip.t + start for clip, start in zip(clips, starts, strict=False)])
+    x, y, p = (np.concatenate([getattr(clip, name) for clip in clips]) for name in "xyp")
+    return Clip(t, x, y, p, clips[0].sensor, int(starts[-1]))

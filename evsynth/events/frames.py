@@ -1,4 +1,6 @@
-"""Events to count frames, and rates back to events."""
+"""Events to count frames."""
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,18 +21,11 @@ def to_frames(clip: Clip, step_us: int, size: Sensor | None = None) -> NDArray[n
     return np.bincount(voxel, minlength=np.prod(shape)).astype(np.float32).reshape(shape)
 
 
-def draw_events(rate: NDArray[np.float32], step_us: int, rng: np.random.Generator) -> Clip:
-    """Draw from the Poisson process whose expected counts are `rate`: (frames, 2, height, width).
-
-    Points are thrown on the summed rate, so the random numbers grow with the events and not with the
-    pixels. Each event then takes a uniform time within its frame.
-    """
-    frames, _, height, width = rate.shape
-    summed = np.cumsum(rate, dtype=np.float64)
-    points = np.sort(rng.random(rng.poisson(summed[-1]))) * summed[-1]
-    frame, p, y, x = np.unravel_index(np.searchsorted(summed, points, side="right"), rate.shape)
-    t = frame * step_us + rng.integers(step_us, size=len(frame))
-    return Clip.from_arrays(t, x, y, p, Sensor(width, height), frames * step_us)
+def stacked_frames(clip: Clip, step_us: int, frames: int, size: Sensor | None = None) -> NDArray[np.float32]:
+    """Runs of `frames` frames as channels: (runs, 2 · frames, height, width). The last run ends quiet."""
+    runs = max(1, -(-clip.duration_us // (step_us * frames)))
+    counts = to_frames(replace(clip, duration_us=runs * frames * step_us), step_us, size)
+    return counts.reshape(runs, 2 * frames, *counts.shape[2:])
 
 
 def fit_within(sensor: Sensor, side: int) -> Sensor:

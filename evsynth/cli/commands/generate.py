@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evsynth.cli.options import Force
+
+
+def generate(
+    prompts: Annotated[list[str], typer.Argument(metavar="PROMPT...", help="Each in quotes.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The dataset to write.")],
+    n: Annotated[int, typer.Option("-n", help="Clips a prompt.")] = 1,
+    seconds: Annotated[
+        float | None, typer.Option(help="A clip's length; by default, dataset.seconds.")
+    ] = None,
+    seed: int = 0,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The clips' class; by default, the one that each prompt asks for."),
+    ] = None,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Whose model to use; by default, the current workspace's."),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Make clips straight from the model, neither cleaned nor gated."""
+    from evsynth.files import require_empty
+
+    require_empty(output, force=force)
+
+    from evsynth.stages.generate import Request
+
+    total = Request(prompts, n, seconds, seed, workspace).write(output, label, force=force)
+    typer.echo(f"Wrote {total} {'clip' if total == 1 else 'clips'} to {output}")

@@ -1,0 +1,39 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evsynth.cli.options import Force, SensorOption, TimeUnitOption
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new workspace.")],
+    source: Annotated[str, typer.Option(help="Where the training clips come from.")] = "n-mnist",
+    data: Annotated[Path | None, typer.Option(help="The source's folder or archive.")] = None,
+    recipe: Annotated[str, typer.Option(help="A preset of settings: default or smoke.")] = "default",
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of params.yaml.")
+    ] = None,
+    sensor: SensorOption = None,
+    time_unit: TimeUnitOption = None,
+    force: Force = False,
+) -> None:
+    """Write a workspace, in which `dvc repro` builds a dataset."""
+    from evsynth.errors import UserError
+    from evsynth.settings.params import merged, parse_assignment
+    from evsynth.settings.recipes import RECIPES
+    from evsynth.stages.configuration import resolve
+    from evsynth.stages.scaffold import create_workspace
+
+    if recipe not in RECIPES:
+        raise UserError(f"--recipe {recipe!r} is no recipe. Choose from {', '.join(RECIPES)}.")
+    options = {
+        "name": source,
+        "data": data and str(data.expanduser().resolve()),
+        "sensor": sensor,
+        "time_unit": time_unit and time_unit.value,
+    }
+    values = merged(RECIPES[recipe], {"source": options}, *map(parse_assignment, assignments or []))
+    create_workspace(folder, resolve(values, "--set"), force=force)
+    typer.echo(f"The workspace is ready. To build its dataset: cd {shlex.quote(str(folder))} && dvc repro")

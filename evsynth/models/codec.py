@@ -1,0 +1,143 @@
+"""The autoencoder: events to latents and back, timestamps included. Nothing else sees its frames."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from evsynth.events.clip import Clip, Sensor, joined
+from evsynth.events.firing import Pixels
+from evsynth.events.frames import stacked_frames
+from evsynth.models.device import device_of
+from evsynth.settings.networks import CodecSpec
+
+MAX_GRID = 32
+CHUNK_VOXELS = 2**20
+MAX_LOG_RATE = 6.0
+REGULARITIES = (1.0, 0.25, 0.5, 2.0, 4.0, 8.0, 16.0)
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv2d(channels, channels, 3, padding=1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.convolution(F.silu(x))
+
+
+class PoissonCodec(nn.Module):
+    """A variational autoencoder whose output is the log of each voxel's expected count.
+
+    One latent stands for `spec.frames` frames. Patches of pixels are folded into channels at both ends,
+    so that no convolution runs above 32×32 whatever the sensor.
+    """
+
+    def __init__(
+        self, spec: CodecSpec, sensor: Sensor, latent_scale: float = 1.0, regularity: float = 1.0
+    ) -> None:
+        super().__init__()
+        self.spec, self.sensor, self.latent_scale, self.regularity = spec, sensor, latent_scale, regularity
+        self.patch = -(-max(sensor) // MAX_GRID)
+        self.grids = [(-(-sensor.height // self.patch), -(-sensor.width // self.patch))]
+        while max(self.grids[-1]) > 5:
+            self.grids.append((-(-self.grids[-1][0] // 2), -(-self.grids[-1][1] // 2)))
+        widths = [spec.width * (level + 2) // 2 for level in range(len(self.grids))]
+        folded = 2 * spec.frames * self.patch**2
+        self.bottom = (widths[-1], *self.grids[-1])
+        flat = int(np.prod(self.bottom))
+
+        self.encoder = nn.Sequential(nn.Conv2d(folded, widths[0], 1))
+        for fine, coarse in pairwise(widths):
+            self.encoder.extend([nn.SiLU(), nn.Conv2d(fine, coarse, 3, 2, 1), Residual(coarse)])
+        self.encoder.extend([nn.Flatten(), nn.LayerNorm(flat), nn.Linear(flat, 2 * spec.latent_size)])
+        self.expand = nn.Linear(spec.latent_size, flat)
+        self.rises = nn.ModuleList(
+            nn.Sequential(Residual(coarse), nn.SiLU(), nn.Conv2d(coarse, 4 * fine, 1), nn.PixelShuffle(2))
+            for coarse, fine in pairwise(reversed(widths))
+        )
+        self.head = nn.Sequential(Residual(widths[0]), nn.SiLU(), nn.Conv2d(widths[0], folded, 1))
+        self.log_base_rate = nn.Parameter(torch.full((), -3.0))
+
+    @property
+    def span_us(self) -> int:
+        """The time that one latent stands for."""
+        return self.spec.span_us
+
+    def inputs(self, clips: Sequence[Clip]) -> Tensor:
+        """Counts for every latent of every clip: (latents, 2 · frames, height, width)."""
+        counts = [stacked_frames(clip, self.spec.step_us, self.spec.frames) for clip in clips]
+        return torch.from_numpy(np.concatenate(counts))
+
+    def posterior(self, counts: Tensor) -> tuple[Tensor, Tensor]:
+        """Mean and log variance of the latents, each (latents, latent_size)."""
+        rows, columns = (side * self.patch for side in self.grids[0])
+        x = F.pad(counts.log1p(), (0, columns - self.sensor.width, 0, rows - self.sensor.height))
+        x = F.pixel_unshuffle(x, self.patch).contiguous(memory_format=torch.channels_last)
+        mean, log_variance = self.encoder(x).float().chunk(2, dim=1)
+        return mean, (log_variance - 4).clamp(-20, 4)
+
+    def log_rate(self, z: Tensor) -> Tensor:
+        x = self.expand(z).view(-1, *self.bottom).contiguous(memory_format=torch.channels_last)
+        for rise, (rows, columns) in zip(self.rises, reversed(self.grids[:-1]), strict=True):
+            x = rise(x)[..., :rows, :columns]
+        x = F.pixel_shuffle(self.head(x), self.patch)[..., : self.sensor.height, : self.sensor.width]
+        return (x.float() + self.log_base_rate).clamp(max=MAX_LOG_RATE)
+
+    def loss(self, counts: Tensor) -> Tensor:
+        """The negative evidence bound, a voxel: Σ (λ − n log λ) + KL(q(z | n) ‖ N(0, I))."""
+        mean, log_variance = self.posterior(counts)
+        log_rate = self.log_rate(mean + torch.randn_like(mean) * (log_variance / 2).exp())
+        divergence = (mean**2 + log_variance.exp() - 1 - log_variance).sum() / 2
+        return ((log_rate.exp() - counts * log_rate).sum() + divergence) / counts.numel()
+
+    @torch.no_grad()
+    def encode(self, clips: Iterable[Clip]) -> Tensor:
+        """The clips' latents end to end, on the CPU: (Σ ceil(duration / span), latent_size)."""
+        spans = (
+            clip.window(t, self.span_us) for clip in clips for t in range(0, clip.duration_us, self.span_us)
+        )
+        means = []
+        while chunk := list(islice(spans, self._chunk)):
+            means.append(self.posterior(self.inputs(chunk).to(device_of(self)))[0].cpu())
+        return torch.cat(means) * self.latent_scale
+
+    def decode(self, latents: Tensor, duration_us: int, rng: np.random.Generator) -> Clip:
+        """Draw the events of the first `duration_us` that `latents` stand for."""
+        pixels = Pixels(self.sensor, self.regularity, rng)
+        parts = [pixels.fire(self._rate(chunk), self.spec.step_us) for chunk in latents.split(self._chunk)]
+        return joined(parts).window(0, duration_us)
+
+    def calibrate(self, spans: Sequence[Clip], rng: np.random.Generator) -> None:
+        """Fit, on clips of one span each, the scale that gives latents unit variance, and the regularity at
+        which decoded events fill as many voxels as the real ones do."""
+        latents = self.encode(spans)
+        scale = 1 / latents.square().mean().sqrt().item()
+        latents, self.latent_scale = latents * scale, self.latent_scale * scale
+
+        def spread(clips: Sequence[Clip]) -> float:
+            return sum(int(self.inputs([clip]).count_nonzero()) for clip in clips) / max(
+                sum(map(len, clips)), 1
+            )
+
+        real, misfit = spread(spans), {}
+        for regularity in REGULARITIES:
+            self.regularity = regularity
+            misfit[regularity] = abs(
+                spread([self.decode(z[None], self.span_us, rng) for z in latents]) - real
+            )
+        self.regularity = min(misfit, key=misfit.__getitem__)
+
+    @torch.no_grad()
+    def _rate(self, latents: Tensor) -> NDArray[np.float32]:
+        rate = self.log_rate(latents.to(device_of(self)) / self.latent_scale).exp()
+        return rate.reshape(-1, 2, self.sensor.height, self.sensor.width).cpu().numpy()
+
+    @property
+    def _chunk(self) -> int:
+        """Latents whose frames are held at once, so that memory does not grow with a clip's length."""
+        return max(1, CHUNK_VOXELS // (2 * self.spec.frames * self.sensor.width * self.sensor.height))

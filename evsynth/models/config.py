@@ -1,0 +1,65 @@
+"""Model format 1: `config.json`, which says what the safetensors files beside it hold."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from evsynth.errors import UserError
+from evsynth.files import sha256
+from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec, ReaderSpec, Section, TextModel
+
+FORMAT = 1
+CONFIG = "config.json"
+SHIPPED = Path(__file__).parents[1] / "weights"
+
+
+class Parts(Section):
+    """The networks in a folder. Each one's weights are in `<part>.safetensors`."""
+
+    codec: CodecSpec | None = None
+    reader: ReaderSpec | None = None
+    denoiser: DenoiserSpec | None = None
+    classifier: ClassifierSpec | None = None
+
+
+class ModelConfig(Section):
+    format: int = FORMAT
+    sensor: tuple[int, int]
+    classes: list[str]
+    parts: Parts
+    latent_scale: float | None = None
+    regularity: float | None = None
+    text_model: TextModel | None = None
+    provenance: dict[str, Any]
+
+
+def read_config(folder: Path) -> ModelConfig:
+    path = folder / CONFIG
+    if folder == SHIPPED and not path.is_file():
+        raise UserError(
+            "This release of evsynth ships no weights. Train some with `evsynth init DIR --source n-mnist "
+            "--data ARCHIVE` and `dvc repro`, then use that workspace."
+        )
+    if not path.is_file():
+        raise UserError(f"{folder} holds no model: it has no {CONFIG}. Train it with `dvc repro`.")
+    try:
+        version = json.loads(path.read_bytes())["format"]
+        if version > FORMAT:
+            raise UserError(
+                f"{path} has model format {version}, and this evsynth reads {FORMAT}. Upgrade evsynth."
+            )
+        return ModelConfig.model_validate_json(path.read_bytes())
+    except (ValidationError, json.JSONDecodeError, KeyError, TypeError) as error:
+        raise UserError(
+            f"{path} is damaged, or from a newer evsynth. Restore it, or upgrade.\n{error}"
+        ) from error
+
+
+def weights_file(folder: Path, part: str) -> Path:
+    return folder / f"{part}.safetensors"
+
+
+def weight_hashes(folder: Path) -> dict[str, str]:
+    return {part: sha256(weights_file(folder, part)) for part, spec in read_config(folder).parts if spec}

@@ -1,0 +1,117 @@
+"""Saving and loading a model's folder. Loading needs nothing but the folder."""
+
+import shutil
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import nn
+
+from evsynth.errors import UserError
+from evsynth.events.clip import Sensor
+from evsynth.models.classifier import Classifier
+from evsynth.models.codec import PoissonCodec
+from evsynth.models.config import CONFIG, ModelConfig, Parts, read_config, weight_hashes, weights_file
+from evsynth.models.denoiser import Denoiser
+from evsynth.models.reader import Reader
+from evsynth.settings.networks import TextModel
+
+Network = TypeVar("Network", bound=nn.Module)
+Value = TypeVar("Value")
+
+
+class Model:
+    """A model's folder. Each network is loaded on first use, on the CPU and ready for inference."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.config = folder, read_config(folder)
+        self.sensor, self.classes = Sensor(*self.config.sensor), self.config.classes
+
+    @cached_property
+    def codec(self) -> PoissonCodec:
+        spec = self._needed(self.config.parts.codec, "codec")
+        scale = self._needed(self.config.latent_scale, "latent scale")
+        regularity = self._needed(self.config.regularity, "regularity")
+        return self._loaded("codec", PoissonCodec(spec, self.sensor, scale, regularity))
+
+    @cached_property
+    def reader(self) -> Reader:
+        return self._loaded("reader", Reader(self._needed(self.config.parts.reader, "reader"), self.classes))
+
+    @cached_property
+    def denoiser(self) -> Denoiser:
+        spec = self._needed(self.config.parts.denoiser, "denoiser")
+        sizes = self.codec.spec.latent_size, self.reader.spec.text_size, len(self.classes)
+        return self._loaded("denoiser", Denoiser(spec, *sizes))
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        spec = self._needed(self.config.parts.classifier, "classifier")
+        return self._loaded("classifier", Classifier(spec, self.sensor, self.classes))
+
+    @property
+    def text_model(self) -> TextModel:
+        return self._needed(self.config.text_model, "text model")
+
+    def hashes(self) -> dict[str, str]:
+        return weight_hashes(self.folder)
+
+    def credentials(self) -> dict[str, Any]:
+        """What a dataset records of the generator that made it. A local text model's path stays here."""
+        text = self.text_model if self.text_model.revision else TextModel(name="a local model")
+        source = self.config.provenance.get("source")
+        return {"source": source, "text_model": text.model_dump(), "models": self.hashes()}
+
+    def copy_to(self, folder: Path) -> None:
+        for path in [self.folder / CONFIG, *(weights_file(self.folder, part) for part in self.hashes())]:
+            shutil.copyfile(path, folder / path.name)
+
+    def _needed(self, value: Value | None, name: str) -> Value:
+        if value is None:
+            raise UserError(f"The model in {self.folder} has no {name}. Name one that does.")
+        return value
+
+    def _loaded(self, part: str, network: Network) -> Network:
+        path = weights_file(self.folder, part)
+        try:
+            network.load_state_dict(load_file(path))
+        except (OSError, SafetensorError, RuntimeError) as error:
+            raise UserError(
+                f"{path} is missing or damaged. Restore it with `dvc checkout`. ({error})"
+            ) from error
+        return network.eval()
+
+
+def save_model(
+    folder: Path,
+    networks: dict[str, Any],
+    sensor: Sensor,
+    classes: list[str],
+    provenance: dict[str, Any],
+    text_model: TextModel | None = None,
+) -> None:
+    """Write `networks`, keyed by their names in `Parts`, into an empty folder."""
+    config = ModelConfig(
+        sensor=(sensor.width, sensor.height),
+        classes=classes,
+        parts=Parts(**{part: network.spec for part, network in networks.items()}),
+        latent_scale=networks["codec"].latent_scale if "codec" in networks else None,
+        regularity=networks["codec"].regularity if "codec" in networks else None,
+        text_model=text_model,
+        provenance=provenance,
+    )
+    for part, network in networks.items():
+        weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+        weights_file(folder, part).write_bytes(save(weights))
+    (folder / CONFIG).write_text(config.model_dump_json(indent=2, exclude_none=True) + "\n", "utf-8")
+
+
+def inherit(network: nn.Module, start: nn.Module) -> None:
+    """Take over `start`'s tensors, but for those that other classes or another sensor gave another size."""
+    own = network.state_dict()
+    fitting = {
+        name: t for name, t in start.state_dict().items() if name in own and own[name].shape == t.shape
+    }
+    network.load_state_dict(fitting, strict=False)

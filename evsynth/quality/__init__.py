@@ -1,0 +1,1 @@
+"""The gate, and the measures of a dataset."""

@@ -1,0 +1,72 @@
+"""The measures of a whole build."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from evsynth.events.clip import Clip
+from evsynth.formats.dataset import REJECTED, Dataset, Row
+from evsynth.models.classifier import Classifier
+from evsynth.quality.measures import distributions, statistics
+
+SAMPLE_CLIPS = 1000
+
+
+def sample(dataset: Dataset, rows: Sequence[Row]) -> Iterable[Clip]:
+    """The clips of `rows`, or a fixed sample of them if they are many."""
+    picks = np.random.default_rng(0).permutation(len(rows))[:SAMPLE_CLIPS]
+    return (dataset.clip(rows[pick]) for pick in sorted(picks))
+
+
+def contents(dataset: Dataset) -> dict[str, Any]:
+    events = sum(row["n_events"] for row in dataset.rows)
+    size = sum(dataset.path(name).stat().st_size for name in {row["file"] for row in dataset.rows})
+    return {
+        "clips": len(dataset),
+        "classes": len(dataset.classes),
+        "events": events,
+        "bytes_per_event": size / events,
+    }
+
+
+def yields(dataset: Dataset) -> tuple[dict[str, Any], dict[str, float]]:
+    """What share of the candidates passed the gate: in all, and by class."""
+    rejected = pq.read_table(dataset.path(REJECTED)).to_pylist()
+    candidates = len(dataset) + len(rejected)
+    passed, refused = (Counter(row["class_name"] for row in rows) for rows in (dataset.rows, rejected))
+    overall = {
+        "candidates": candidates,
+        "yield": len(dataset) / candidates,
+        "copy_share": sum(row["reason"] == "copy" for row in rejected) / candidates,
+    }
+    return overall, {name: passed[name] / (passed[name] + refused[name]) for name in dataset.classes}
+
+
+def recognition(
+    ungated: Iterable[tuple[Clip, Row]], second: Classifier, classes: Sequence[str]
+) -> tuple[dict[str, Any], list[list[int]]]:
+    """How often the gate's classifier and a second one recognise ungated clips; the former's confusion."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    agreed = 0
+    for clip, row in ungated:
+        pairs[row["class_name"], row["predicted_class"]] += 1
+        agreed += second.recognise(clip) == row["class_name"]
+    scores = {
+        "clips": pairs.total(),
+        "accuracy": sum(pairs[name, name] for name in classes) / pairs.total(),
+        "second_classifier_accuracy": agreed / pairs.total(),
+    }
+    return scores, [[pairs[asked, seen] for seen in classes] for asked in classes]
+
+
+def realism(dataset: Dataset, real: Dataset) -> tuple[dict[str, float], dict[str, Any]]:
+    """Generated clips beside the source's training clips: the ratios of their means, and their histograms."""
+    ours, theirs = statistics(sample(dataset, dataset.rows)), statistics(sample(real, real.split("train")))
+    ratios = {
+        "events_per_clip_ratio": float(ours.events.mean() / theirs.events.mean()),
+        "on_share_ratio": float(ours.on_share.mean() / max(theirs.on_share.mean(), 1e-9)),
+    }
+    return ratios, distributions(ours, theirs)

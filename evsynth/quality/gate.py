@@ -1,0 +1,74 @@
+"""The gate: which candidates may enter a dataset."""
+
+from typing import Literal, NamedTuple
+
+import torch
+
+from evsynth.events.clip import Clip
+from evsynth.formats.dataset import Dataset
+from evsynth.models.classifier import Classifier
+from evsynth.quality.copies import CopyDetector
+from evsynth.quality.sketches import Sketch
+from evsynth.settings.schema import GateSettings
+
+Reason = Literal["empty", "saturated", "copy", "wrong class", "duplicate"]
+
+
+class Verdict(NamedTuple):
+    reason: Reason | None
+    predicted_class: str
+    confidence: float
+    nearest_clip: int
+    copy_distance: float
+
+
+class Gate:
+    """The checks that need one clip alone."""
+
+    def __init__(
+        self, classifier: Classifier, real: Dataset, duration_us: int, settings: GateSettings
+    ) -> None:
+        self.classifier, self.settings = classifier, settings
+        self.copies = CopyDetector(real, duration_us)
+        counts = [row["n_events"] * duration_us / row["duration_us"] for row in real.split("train")]
+        self.min_events = max(1, settings.min_rate * min(counts))
+        self.max_events = settings.max_rate * max(counts)
+
+    def judge(self, clip: Clip, class_name: str) -> Verdict:
+        classes, chances = self.classifier.classes, self.classifier.probabilities(clip)
+        predicted = classes[int(chances.argmax())]
+        nearest_clip, copy_distance = self.copies.nearest(clip)
+        faults: dict[Reason, bool] = {
+            "empty": len(clip) < self.min_events,
+            "saturated": len(clip) > self.max_events,
+            "copy": copy_distance < 1,
+            "wrong class": self.settings.check_class and predicted != class_name,
+        }
+        reason = next((reason for reason, found in faults.items() if found), None)
+        return Verdict(
+            reason, predicted, float(chances[classes.index(class_name)]), nearest_clip, copy_distance
+        )
+
+
+class Duplicates:
+    """The check that needs the clips accepted so far: is this one of them again, with new timestamps?"""
+
+    def __init__(self, margin: float) -> None:
+        self.margin, self._count = margin, 0
+        self._vectors, self._noises = torch.empty(0, 0), torch.empty(0)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def holds(self, sketch: Sketch) -> bool:
+        if not self._count:
+            return False
+        squared = 2 - 2 * self._vectors[: self._count] @ sketch.vector
+        return bool((squared <= self.margin**2 * (self._noises[: self._count] + sketch.noise) + 1e-5).any())
+
+    def add(self, sketch: Sketch) -> None:
+        if self._count == len(self._noises):
+            self._vectors.resize_(2 * self._count + 64, len(sketch.vector))
+            self._noises.resize_(len(self._vectors))
+        self._vectors[self._count], self._noises[self._count] = sketch
+        self._count += 1

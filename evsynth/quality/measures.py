@@ -1,0 +1,81 @@
+"""Measures of models and of clips."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evsynth.events.clip import Clip
+from evsynth.events.frames import to_frames
+from evsynth.formats.dataset import Dataset, Row
+from evsynth.models.classifier import Classifier
+from evsynth.models.codec import PoissonCodec
+
+F1_STEP_US = 25_000
+INTERVAL_EDGES_US = np.logspace(1, 7, 31)
+BINS = 20
+
+
+def accuracy(classifier: Classifier, dataset: Dataset, rows: Iterable[Row]) -> float | None:
+    """The share of the clips that are recognised; None if there are none."""
+    right = [classifier.recognise(dataset.clip(row)) == row["class_name"] for row in rows]
+    return sum(right) / len(right) if right else None
+
+
+def reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator) -> dict[str, float]:
+    """F1 = 2 TP / (2 TP + FP + FN) over the non-zero voxels of 25 ms frames, of events drawn from the
+    decoder against the original ones, beside the F1 of an output with every voxel on."""
+    both = real_on = drawn_on = voxels = real_events = drawn_events = 0
+    for clip in clips:
+        drawn = codec.decode(codec.encode([clip]), clip.duration_us, rng)
+        a, b = to_frames(clip, F1_STEP_US) > 0, to_frames(drawn, F1_STEP_US) > 0
+        both, real_on, drawn_on = both + int((a & b).sum()), real_on + int(a.sum()), drawn_on + int(b.sum())
+        voxels, real_events, drawn_events = (
+            voxels + a.size,
+            real_events + len(clip),
+            drawn_events + len(drawn),
+        )
+    return {
+        "f1": 2 * both / max(real_on + drawn_on, 1),
+        "f1_all_on": 2 * real_on / (real_on + voxels),
+        "event_ratio": drawn_events / max(real_events, 1),
+    }
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """A value a clip, and a histogram of the intervals between one pixel's events."""
+
+    events: NDArray[np.float64]
+    events_per_second: NDArray[np.float64]
+    on_share: NDArray[np.float64]
+    intervals: NDArray[np.int64]
+
+
+def statistics(clips: Iterable[Clip]) -> Statistics:
+    values, intervals = [], np.zeros(len(INTERVAL_EDGES_US) - 1, np.int64)
+    for clip in clips:
+        values.append((len(clip), len(clip) * 1e6 / clip.duration_us, clip.p.sum() / max(len(clip), 1)))
+        pixel = clip.y.astype(np.int32) * clip.sensor.width + clip.x
+        order = np.argsort(pixel, kind="stable")
+        gaps = np.diff(clip.t[order])[np.diff(pixel[order]) == 0]
+        intervals += np.histogram(gaps.clip(*INTERVAL_EDGES_US[[0, -1]]), INTERVAL_EDGES_US)[0]
+    events, events_per_second, on_share = np.array(values).T
+    return Statistics(events, events_per_second, on_share, intervals)
+
+
+def distributions(generated: Statistics, source: Statistics) -> dict[str, Any]:
+    """Histograms of both on common edges, as shares."""
+
+    def shares(edges: NDArray, generated: NDArray, source: NDArray) -> dict[str, list[float]]:
+        counts = {"generated": generated, "source": source}
+        return {"edges": edges.tolist()} | {key: (n / max(n.sum(), 1)).tolist() for key, n in counts.items()}
+
+    result = {"interval_us": shares(INTERVAL_EDGES_US, generated.intervals, source.intervals)}
+    for name in ("events_per_second", "on_share"):
+        values = getattr(generated, name), getattr(source, name)
+        edges = np.histogram_bin_edges(np.concatenate(values), BINS)
+        result[name] = shares(edges, *(np.histogram(value, edges)[0] for value in values))
+    return result

@@ -1,0 +1,1 @@
+"""What `params.yaml` may say. Nothing here imports torch, so that checking it is instant."""

@@ -1,0 +1,156 @@
+"""Every setting, with its default and its limits. The docstrings become the comments in `params.yaml`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec, Section, TextModel
+
+MAX_SECONDS = 600
+MAX_CLIPS = 10_000_000
+MAX_SEED = 2**63 - 1
+
+Share = Annotated[float, Field(ge=0, le=0.5)]
+Steps = Annotated[int, Field(ge=0, le=100_000_000)]
+BatchSize = Annotated[int, Field(ge=2, le=65_536)]
+LearningRate = Annotated[float, Field(gt=0, le=1)]
+
+
+class SourceSettings(Section):
+    name: str = "n-mnist"
+    """Where the training clips come from; its prompts are in prompts/<name>.yaml."""
+    data: str | None = None
+    """Its folder or archive."""
+    sensor: str | None = None
+    """WxH, for files that do not give it."""
+    time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    """s, ms, us or ns, for files that do not settle it."""
+    validation_share: Share = 0.1
+    """Share of each class's training clips that nothing is trained on."""
+
+
+class Curation(Section):
+    held_out_share: Share = 0.2
+    """Share of each class's wordings that is set aside to evaluate on."""
+
+
+class Augmentation(Section):
+    shift: Share = 0.06
+    """Largest shift, as a share of the sensor."""
+    stretch: Share = 0.12
+    """Largest stretch and shear."""
+    rotation: float = Field(default=10.0, ge=0, le=180)
+    """Largest rotation, in degrees."""
+    bend: Share = 0.025
+    """Typical smooth deformation, as a share of the sensor."""
+
+
+class Optimisation(Section):
+    steps: Steps = 1200
+    batch_size: BatchSize = 32
+    learning_rate: LearningRate = 0.003
+
+
+class Training(Optimisation):
+    start: str = "scratch"
+    """scratch, shipped or a model's folder. A start brings its own network; zero steps copies it."""
+
+
+class AutoencoderTraining(Training):
+    steps: Steps = 3500
+    network: CodecSpec = CodecSpec()
+
+
+class DiffusionTraining(Training):
+    steps: Steps = 4500
+    batch_size: BatchSize = 128
+    learning_rate: LearningRate = 0.002
+    reader_steps: int = Field(default=400, ge=1, le=1_000_000)
+    """Steps that first teach it which class a prompt asks for, and what to refuse."""
+    reader_examples: int = Field(default=600, ge=0, le=100_000)
+    """Rewordings, and as many near misses, that are made up from the prompts for those steps."""
+    variants: int = Field(default=32, ge=1, le=1024)
+    """Versions of each clip that it learns from: the clip itself, then augmented ones."""
+    network: DenoiserSpec = DenoiserSpec()
+
+
+class ClassifierTraining(Training):
+    network: ClassifierSpec = ClassifierSpec()
+
+
+class Sampling(Section):
+    steps: int = Field(default=10, ge=1, le=1000)
+    guidance: float = Field(default=1.5, ge=0, le=30)
+    """Higher gives clips that are easier to recognise, and less varied."""
+
+
+class Cleaning(Section):
+    method: Literal["trace", "paper", "none"] = "trace"
+    """trace, paper or none."""
+
+
+class GateSettings(Section):
+    min_rate: float = Field(default=0.5, ge=0)
+    """Empty: fewer events a second than this times the quietest training clip's."""
+    max_rate: float = Field(default=2.0, gt=0)
+    """Saturated: more than this times the busiest one's."""
+    check_class: bool = True
+    """Refuse a clip that the classifier takes for another class."""
+    duplicate_margin: float = Field(default=1.0, ge=0)
+    """Duplicate: nearer to an accepted clip than this times the distance that Poisson noise makes."""
+    min_yield: float = Field(default=0.1, ge=0.001, le=1)
+    """The build stops at a class of which a smaller share passes."""
+
+
+class DatasetSettings(Section):
+    clips_per_class: int = Field(default=100, ge=1, le=MAX_CLIPS)
+    seconds: float = Field(default=6.0, ge=0.001, le=MAX_SECONDS)
+    validation_share: Share = 0.1
+
+    @property
+    def duration_us(self) -> int:
+        return round(self.seconds * 1e6)
+
+
+class Evaluation(Optimisation):
+    steps: int = Field(default=1200, ge=1, le=100_000_000)
+    """Steps for each of two classifiers: one learns from the dataset, one from the source."""
+    clips_per_class: int = Field(default=48, ge=1, le=10_000)
+    """Ungated clips that are generated from the set-aside wordings."""
+    network: ClassifierSpec = ClassifierSpec()
+
+
+class Compute(Section):
+    scheduler: str | None = None
+    """null synthesizes in this process; `local` or an address such as tcp://host:8786 uses Dask."""
+    workers: int | None = Field(default=None, ge=1, le=4096)
+    """Blocks that this machine works on at once; null takes every core."""
+
+
+class Settings(Section):
+    seed: int = Field(default=0, ge=0, le=MAX_SEED)
+    source: SourceSettings = SourceSettings()
+    dataset: DatasetSettings = DatasetSettings()
+    text: TextModel = TextModel()
+    curate: Curation = Curation()
+    augmentation: Augmentation = Augmentation()
+    autoencoder: AutoencoderTraining = AutoencoderTraining()
+    diffusion: DiffusionTraining = DiffusionTraining()
+    classifier: ClassifierTraining = ClassifierTraining()
+    sampling: Sampling = Sampling()
+    cleaning: Cleaning = Cleaning()
+    gate: GateSettings = GateSettings()
+    evaluate: Evaluation = Evaluation()
+    compute: Compute = Compute()
+    """Nothing here makes a stage stale."""
+
+    def starts(self) -> dict[str, Training]:
+        return {"autoencoder": self.autoencoder, "diffusion": self.diffusion, "classifier": self.classifier}
+
+    def shareable(self) -> dict[str, Any]:
+        """The settings without what belongs to one machine: paths and the cluster."""
+        values = self.model_dump(exclude={"compute": True, "text": True, "source": {"data"}})
+        for name, training in self.starts().items():
+            if training.start not in ("scratch", "shipped"):
+                values[name]["start"] = "another model"
+        return values

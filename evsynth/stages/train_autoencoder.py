@@ -1,0 +1,20 @@
+"""Train the codec, which turns events into latents and back."""
+
+from evsynth.models.codec import PoissonCodec
+from evsynth.models.store import inherit
+from evsynth.settings.schema import Settings
+from evsynth.stages.training import TrainingStage
+from evsynth.training.autoencoder import train_codec
+from evsynth.workspace import Workspace
+
+
+def run(workspace: Workspace, settings: Settings) -> None:
+    stage = TrainingStage(workspace, settings, "autoencoder")
+    start, training = stage.start, settings.autoencoder
+    if start and not training.steps:
+        return stage.copy(start)
+    codec = PoissonCodec(start.codec.spec if start else training.network, stage.sensor)
+    if start:
+        inherit(codec, start.codec)
+    curve = train_codec(codec, stage.real, training, settings.augmentation, stage.run)
+    stage.save({"codec": codec}, curve)

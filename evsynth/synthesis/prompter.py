@@ -1,0 +1,51 @@
+"""From words to what the denoiser is conditioned on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from evsynth.models.store import Model
+from evsynth.text.encoder import TextEncoder
+
+NEAREST = 3
+
+
+class Reading(NamedTuple):
+    """What a model makes of a prompt: the class that it asks for, or why it is refused."""
+
+    prompt: str
+    class_name: str
+    condition: Tensor
+    refusal: str | None
+
+
+class Prompter:
+    def __init__(self, model: Model) -> None:
+        self.model, self.encoder = model, TextEncoder(model.text_model)
+
+    @torch.no_grad()
+    def read(self, prompts: Sequence[str]) -> list[Reading]:
+        """Read each prompt by its words alone. A refused one gets the class nearest to it."""
+        reader, classes = self.model.reader, self.model.classes
+        fitting = [self.encoder.fits(prompt) for prompt in prompts]
+        tokens = self.encoder.tokens(
+            [prompt if fits else "" for prompt, fits in zip(prompts, fitting, strict=True)]
+        )
+        chances, labels = reader.probabilities(tokens).sort(dim=1, descending=True)
+        conditions = self.model.denoiser.condition(*tokens, labels[:, 0])
+        readings = []
+        for row, prompt in enumerate(prompts):
+            nearest = [classes[label] for label in labels[row, :NEAREST]]
+            refusal = None
+            if not prompt.strip():
+                refusal = "is empty"
+            elif not fitting[row]:
+                refusal = self.encoder.too_long
+            elif chances[row, 0] < reader.spec.min_confidence:
+                refusal = (
+                    f"asks for none of the model's classes; the nearest are {', '.join(map(repr, nearest))}"
+                )
+            readings.append(Reading(prompt, nearest[0], conditions[row], refusal))
+        return readings

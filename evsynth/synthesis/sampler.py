@@ -1,0 +1,86 @@
+"""From conditions and seeds to clips."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from diffusers.schedulers.scheduling_flow_match_euler_discrete import FlowMatchEulerDiscreteScheduler
+from torch import Tensor
+
+from evsynth.events.clip import Clip
+from evsynth.models.codec import PoissonCodec
+from evsynth.models.denoiser import Denoiser
+from evsynth.models.device import device_of
+from evsynth.settings.schema import Sampling
+
+MAX_BLOCK = 16
+BLOCK_LATENTS = 1024
+
+
+def clip_seed(*entropy: int) -> int:
+    """A clip's own seed, which fits the manifest's int64."""
+    return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0] >> np.uint64(1))
+
+
+@dataclass(frozen=True)
+class Sampler:
+    codec: PoissonCodec
+    denoiser: Denoiser
+    settings: Sampling
+    duration_us: int
+
+    @property
+    def length(self) -> int:
+        """Latents in a clip."""
+        return -(-self.duration_us // self.codec.span_us)
+
+    @property
+    def block_size(self) -> int:
+        """Clips that are sampled together. Batched arithmetic depends on its shapes, so this never varies."""
+        return max(1, min(MAX_BLOCK, BLOCK_LATENTS // self.length))
+
+    def to(self, device: torch.device) -> None:
+        self.codec.to(device)
+        self.denoiser.to(device)
+
+    def clips(self, conditions: Tensor, seeds: Sequence[int]) -> Iterator[Clip]:
+        """One clip for each row of `conditions`, of which there are `block_size` at most."""
+        rngs = [np.random.default_rng(seed) for seed in seeds]
+        for latents, rng in zip(self._latents(conditions, rngs), rngs, strict=False):
+            yield self.codec.decode(latents, self.duration_us, rng)
+
+    @torch.no_grad()
+    def _latents(self, conditions: Tensor, rngs: Sequence[np.random.Generator]) -> Tensor:
+        """(block_size, length, latent_size). Each window starts on the last latents of the one before."""
+        device, padding = device_of(self.denoiser), self.block_size - len(rngs)
+        shape = (self.denoiser.spec.window, self.denoiser.latent_size)
+        conditions = F.pad(conditions, (0, 0, 0, padding)).to(device)
+        windows: list[Tensor] = []
+        while sum(window.shape[1] for window in windows) < self.length:
+            noise = torch.from_numpy(np.stack([rng.standard_normal(shape, np.float32) for rng in rngs]))
+            z = F.pad(noise, (0, 0, 0, 0, 0, padding)).to(device)
+            kept = self.denoiser.overlap if windows else 0
+            if windows:
+                z[:, :kept] = windows[-1][:, -kept:]
+            windows.append(self._denoised(z, conditions, kept)[:, kept:])
+        return torch.cat(windows, dim=1)[:, : self.length]
+
+    def _denoised(self, z: Tensor, conditions: Tensor, kept: int) -> Tensor:
+        """Follow v = v(∅) + w (v(c) − v(∅)) from σ = 1 to 0, leaving the first `kept` latents as they are."""
+        steps, w = self.settings.steps, self.settings.guidance
+        scheduler = FlowMatchEulerDiscreteScheduler()
+        scheduler.set_timesteps(sigmas=np.linspace(1, 1 / steps, steps).tolist(), device=z.device)
+        if w != 1:
+            conditions = torch.cat([conditions, torch.zeros_like(conditions)])
+        given = (torch.arange(z.shape[1], device=z.device) < kept).expand(len(conditions), -1)
+        for sigma, timestep in zip(scheduler.sigmas, scheduler.timesteps, strict=False):
+            v = self.denoiser(
+                z.repeat(len(conditions) // len(z), 1, 1), sigma.expand(len(given)), conditions, given
+            )
+            if w != 1:
+                v = torch.lerp(v[len(z) :], v[: len(z)], w)
+            v[:, :kept] = 0
+            z = scheduler.step(v, timestep, z).prev_sample
+        return z

@@ -1,0 +1,1 @@
+"""Prompts: their file, their embeddings and their curation."""

@@ -1,0 +1,83 @@
+"""X-CLIP's text tower."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from huggingface_hub import hf_hub_download
+from torch import Tensor
+from transformers import AutoTokenizer, XCLIPTextModel
+from transformers.utils import logging
+
+from evsynth.errors import UserError
+from evsynth.models.reader import Tokens
+from evsynth.settings.networks import TextModel
+
+BATCH = 64
+
+
+class TextEncoder:
+    def __init__(self, model: TextModel) -> None:
+        # The checkpoint also holds a video tower, whose every weight would be reported as unused.
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            self.model = _pinned(model)
+            name, revision = self.model.name, self.model.revision
+            self.tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+            self.tower, report = XCLIPTextModel.from_pretrained(
+                name, revision=revision, key_mapping={r"^text_model\.": ""}, output_loading_info=True
+            )
+        except (OSError, ValueError, RuntimeError) as error:
+            raise OSError(
+                f"Cannot load the text model {model.name!r}. Run `hf download {model.name}` once with a "
+                f"network, or set text.name in params.yaml to a folder that holds it. ({error})"
+            ) from error
+        if report["missing_keys"]:
+            raise UserError(f"{model.name!r} holds no X-CLIP text tower. Set text.name to an X-CLIP model.")
+        self.size: int = 2 * self.tower.config.hidden_size
+        self.max_tokens: int = self.tower.config.max_position_embeddings
+        self.too_long = f"is longer than the text model's {self.max_tokens} tokens; shorten it"
+
+    def fits(self, prompt: str) -> bool:
+        """Whether the tower can read the whole prompt. Nothing is ever cut."""
+        return len(prompt) < 100 * self.max_tokens and len(self._ids([prompt])[0]) <= self.max_tokens
+
+    @torch.no_grad()
+    def tokens(self, prompts: Sequence[str]) -> Tokens:
+        """Each token's last state, which has read the words before it, beside its embedding, which has not.
+
+        Context can all but wipe a word out: the state of "7" in "figure 7" says little about seven.
+        """
+        ids = self._ids(prompts)
+        lengths = torch.tensor([len(row) for row in ids])
+        states = torch.zeros(len(ids), int(lengths.max()), self.size)
+        # Prompts of one length run together, so that no work goes into padding.
+        for length in lengths.unique().tolist():
+            for rows in torch.where(lengths == length)[0].split(BATCH):
+                batch = torch.tensor([ids[row] for row in rows])
+                halves = (
+                    self.tower(input_ids=batch).last_hidden_state,
+                    self.tower.get_input_embeddings()(batch),
+                )
+                states[rows, :length] = torch.cat(
+                    [F.layer_norm(half, half.shape[-1:]) for half in halves], dim=2
+                )
+        return Tokens(states, torch.arange(states.shape[1]) < lengths[:, None])
+
+    def summaries(self, prompts: Sequence[str]) -> Tensor:
+        """The tower's own summary of each prompt, the state of its last token, at unit length."""
+        states, mask = self.tokens(prompts)
+        return F.normalize(states[torch.arange(len(states)), mask.sum(1) - 1, : self.size // 2], dim=1)
+
+    def _ids(self, prompts: Sequence[str]) -> list[list[int]]:
+        return self.tokenizer(list(prompts))["input_ids"]
+
+
+def _pinned(model: TextModel) -> TextModel:
+    """Replace a branch by its commit, so that trained weights always meet the states that they learned on."""
+    if Path(model.name).is_dir():
+        return TextModel(name=str(Path(model.name).resolve()))
+    config = Path(hf_hub_download(model.name, "config.json", revision=model.revision))
+    return TextModel(name=model.name, revision=config.parent.name)

@@ -1,0 +1,1 @@
+"""One training loop, and the phases that each network runs through it."""

@@ -1,0 +1,473 @@
+# The prompts of each class, one a line. Edit them freely; `dvc repro` picks up the change.
+# Give every class many wordings, and say only what holds for all of its clips.
+# A prompt that holds a colon or a # needs quotes. These prompts are model-written.
+
+"0":
+  - a handwritten digit zero
+  - the digit 0
+  - the number zero
+  - a zero written by hand
+  - an image of the numeral zero
+  - a zero
+  - a handwritten 0
+  - the number 0, written by hand
+  - a video of the digit zero
+  - someone's handwriting of the number 0
+  - a hand-drawn zero
+  - the numeral 0
+  - digit zero in handwriting
+  - a 0 on a screen
+  - a picture that shows a zero
+  - a scribbled number zero
+  - the figure zero
+  - an event camera looks at a zero
+  - a white 0 on a black background
+  - a zero as a person would write it
+  - a recording of the number zero
+  - the handwritten numeral zero
+  - a single digit, 0
+  - show me a zero
+  - a camera moves in front of the digit 0
+  - zero
+  - the symbol for zero
+  - a 0 drawn with a pen
+  - a moving digit zero
+  - a short clip of a hand-lettered zero
+  - a close view of the number 0
+  - a zero that someone wrote
+  - digit 0
+  - the character 0, handwritten
+  - a jotted-down zero
+  - a sensor scans a written zero
+  - number zero on a dark display
+  - an example of a written 0
+  - a drawing of a zero
+  - footage of the figure 0
+  - the outline of the digit zero
+  - a bright handwritten zero, in motion
+  - somebody has written a 0
+  - events from the numeral zero
+  - a zero seen by a moving camera
+
+"1":
+  - a handwritten digit one
+  - the digit 1
+  - the number one
+  - a one written by hand
+  - an image of the numeral one
+  - a one
+  - a handwritten 1
+  - the number 1, written by hand
+  - a video of the digit one
+  - someone's handwriting of the number 1
+  - a hand-drawn one
+  - the numeral 1
+  - digit one in handwriting
+  - a 1 on a screen
+  - a picture that shows a one
+  - a scribbled number one
+  - the figure one
+  - an event camera looks at a one
+  - a white 1 on a black background
+  - a one as a person would write it
+  - a recording of the number one
+  - the handwritten numeral one
+  - a single digit, 1
+  - show me a one
+  - a camera moves in front of the digit 1
+  - one
+  - the symbol for one
+  - a 1 drawn with a pen
+  - a moving digit one
+  - a short clip of a hand-lettered one
+  - a close view of the number 1
+  - a one that someone wrote
+  - digit 1
+  - the character 1, handwritten
+  - a jotted-down one
+  - a sensor scans a written one
+  - number one on a dark display
+  - an example of a written 1
+  - a drawing of a one
+  - footage of the figure 1
+  - the outline of the digit one
+  - a bright handwritten one, in motion
+  - somebody has written a 1
+  - events from the numeral one
+  - a one seen by a moving camera
+
+"2":
+  - a handwritten digit two
+  - the digit 2
+  - the number two
+  - a two written by hand
+  - an image of the numeral two
+  - a two
+  - a handwritten 2
+  - the number 2, written by hand
+  - a video of the digit two
+  - someone's handwriting of the number 2
+  - a hand-drawn two
+  - the numeral 2
+  - digit two in handwriting
+  - a 2 on a screen
+  - a picture that shows a two
+  - a scribbled number two
+  - the figure two
+  - an event camera looks at a two
+  - a white 2 on a black background
+  - a two as a person would write it
+  - a recording of the number two
+  - the handwritten numeral two
+  - a single digit, 2
+  - show me a two
+  - a camera moves in front of the digit 2
+  - two
+  - the symbol for two
+  - a 2 drawn with a pen
+  - a moving digit two
+  - a short clip of a hand-lettered two
+  - a close view of the number 2
+  - a two that someone wrote
+  - digit 2
+  - the character 2, handwritten
+  - a jotted-down two
+  - a sensor scans a written two
+  - number two on a dark display
+  - an example of a written 2
+  - a drawing of a two
+  - footage of the figure 2
+  - the outline of the digit two
+  - a bright handwritten two, in motion
+  - somebody has written a 2
+  - events from the numeral two
+  - a two seen by a moving camera
+
+"3":
+  - a handwritten digit three
+  - the digit 3
+  - the number three
+  - a three written by hand
+  - an image of the numeral three
+  - a three
+  - a handwritten 3
+  - the number 3, written by hand
+  - a video of the digit three
+  - someone's handwriting of the number 3
+  - a hand-drawn three
+  - the numeral 3
+  - digit three in handwriting
+  - a 3 on a screen
+  - a picture that shows a three
+  - a scribbled number three
+  - the figure three
+  - an event camera looks at a three
+  - a white 3 on a black background
+  - a three as a person would write it
+  - a recording of the number three
+  - the handwritten numeral three
+  - a single digit, 3
+  - show me a three
+  - a camera moves in front of the digit 3
+  - three
+  - the symbol for three
+  - a 3 drawn with a pen
+  - a moving digit three
+  - a short clip of a hand-lettered three
+  - a close view of the number 3
+  - a three that someone wrote
+  - digit 3
+  - the character 3, handwritten
+  - a jotted-down three
+  - a sensor scans a written three
+  - number three on a dark display
+  - an example of a written 3
+  - a drawing of a three
+  - footage of the figure 3
+  - the outline of the digit three
+  - a bright handwritten three, in motion
+  - somebody has written a 3
+  - events from the numeral three
+  - a three seen by a moving camera
+
+"4":
+  - a handwritten digit four
+  - the digit 4
+  - the number four
+  - a four written by hand
+  - an image of the numeral four
+  - a four
+  - a handwritten 4
+  - the number 4, written by hand
+  - a video of the digit four
+  - someone's handwriting of the number 4
+  - a hand-drawn four
+  - the numeral 4
+  - digit four in handwriting
+  - a 4 on a screen
+  - a picture that shows a four
+  - a scribbled number four
+  - the figure four
+  - an event camera looks at a four
+  - a white 4 on a black background
+  - a four as a person would write it
+  - a recording of the number four
+  - the handwritten numeral four
+  - a single digit, 4
+  - show me a four
+  - a camera moves in front of the digit 4
+  - four
+  - the symbol for four
+  - a 4 drawn with a pen
+  - a moving digit four
+  - a short clip of a hand-lettered four
+  - a close view of the number 4
+  - a four that someone wrote
+  - digit 4
+  - the character 4, handwritten
+  - a jotted-down four
+  - a sensor scans a written four
+  - number four on a dark display
+  - an example of a written 4
+  - a drawing of a four
+  - footage of the figure 4
+  - the outline of the digit four
+  - a bright handwritten four, in motion
+  - somebody has written a 4
+  - events from the numeral four
+  - a four seen by a moving camera
+
+"5":
+  - a handwritten digit five
+  - the digit 5
+  - the number five
+  - a five written by hand
+  - an image of the numeral five
+  - a five
+  - a handwritten 5
+  - the number 5, written by hand
+  - a video of the digit five
+  - someone's handwriting of the number 5
+  - a hand-drawn five
+  - the numeral 5
+  - digit five in handwriting
+  - a 5 on a screen
+  - a picture that shows a five
+  - a scribbled number five
+  - the figure five
+  - an event camera looks at a five
+  - a white 5 on a black background
+  - a five as a person would write it
+  - a recording of the number five
+  - the handwritten numeral five
+  - a single digit, 5
+  - show me a five
+  - a camera moves in front of the digit 5
+  - five
+  - the symbol for five
+  - a 5 drawn with a pen
+  - a moving digit five
+  - a short clip of a hand-lettered five
+  - a close view of the number 5
+  - a five that someone wrote
+  - digit 5
+  - the character 5, handwritten
+  - a jotted-down five
+  - a sensor scans a written five
+  - number five on a dark display
+  - an example of a written 5
+  - a drawing of a five
+  - footage of the figure 5
+  - the outline of the digit five
+  - a bright handwritten five, in motion
+  - somebody has written a 5
+  - events from the numeral five
+  - a five seen by a moving camera
+
+"6":
+  - a handwritten digit six
+  - the digit 6
+  - the number six
+  - a six written by hand
+  - an image of the numeral six
+  - a six
+  - a handwritten 6
+  - the number 6, written by hand
+  - a video of the digit six
+  - someone's handwriting of the number 6
+  - a hand-drawn six
+  - the numeral 6
+  - digit six in handwriting
+  - a 6 on a screen
+  - a picture that shows a six
+  - a scribbled number six
+  - the figure six
+  - an event camera looks at a six
+  - a white 6 on a black background
+  - a six as a person would write it
+  - a recording of the number six
+  - the handwritten numeral six
+  - a single digit, 6
+  - show me a six
+  - a camera moves in front of the digit 6
+  - six
+  - the symbol for six
+  - a 6 drawn with a pen
+  - a moving digit six
+  - a short clip of a hand-lettered six
+  - a close view of the number 6
+  - a six that someone wrote
+  - digit 6
+  - the character 6, handwritten
+  - a jotted-down six
+  - a sensor scans a written six
+  - number six on a dark display
+  - an example of a written 6
+  - a drawing of a six
+  - footage of the figure 6
+  - the outline of the digit six
+  - a bright handwritten six, in motion
+  - somebody has written a 6
+  - events from the numeral six
+  - a six seen by a moving camera
+
+"7":
+  - a handwritten digit seven
+  - the digit 7
+  - the number seven
+  - a seven written by hand
+  - an image of the numeral seven
+  - a seven
+  - a handwritten 7
+  - the number 7, written by hand
+  - a video of the digit seven
+  - someone's handwriting of the number 7
+  - a hand-drawn seven
+  - the numeral 7
+  - digit seven in handwriting
+  - a 7 on a screen
+  - a picture that shows a seven
+  - a scribbled number seven
+  - the figure seven
+  - an event camera looks at a seven
+  - a white 7 on a black background
+  - a seven as a person would write it
+  - a recording of the number seven
+  - the handwritten numeral seven
+  - a single digit, 7
+  - show me a seven
+  - a camera moves in front of the digit 7
+  - seven
+  - the symbol for seven
+  - a 7 drawn with a pen
+  - a moving digit seven
+  - a short clip of a hand-lettered seven
+  - a close view of the number 7
+  - a seven that someone wrote
+  - digit 7
+  - the character 7, handwritten
+  - a jotted-down seven
+  - a sensor scans a written seven
+  - number seven on a dark display
+  - an example of a written 7
+  - a drawing of a seven
+  - footage of the figure 7
+  - the outline of the digit seven
+  - a bright handwritten seven, in motion
+  - somebody has written a 7
+  - events from the numeral seven
+  - a seven seen by a moving camera
+
+"8":
+  - a handwritten digit eight
+  - the digit 8
+  - the number eight
+  - an eight written by hand
+  - an image of the numeral eight
+  - an eight
+  - a handwritten 8
+  - the number 8, written by hand
+  - a video of the digit eight
+  - someone's handwriting of the number 8
+  - a hand-drawn eight
+  - the numeral 8
+  - digit eight in handwriting
+  - an 8 on a screen
+  - a picture that shows an eight
+  - a scribbled number eight
+  - the figure eight
+  - an event camera looks at an eight
+  - a white 8 on a black background
+  - an eight as a person would write it
+  - a recording of the number eight
+  - the handwritten numeral eight
+  - a single digit, 8
+  - show me an eight
+  - a camera moves in front of the digit 8
+  - eight
+  - the symbol for eight
+  - an 8 drawn with a pen
+  - a moving digit eight
+  - a short clip of a hand-lettered eight
+  - a close view of the number 8
+  - an eight that someone wrote
+  - digit 8
+  - the character 8, handwritten
+  - a jotted-down eight
+  - a sensor scans a written eight
+  - number eight on a dark display
+  - an example of a written 8
+  - a drawing of an eight
+  - footage of the figure 8
+  - the outline of the digit eight
+  - a bright handwritten eight, in motion
+  - somebody has written an 8
+  - events from the numeral eight
+  - an eight seen by a moving camera
+
+"9":
+  - a handwritten digit nine
+  - the digit 9
+  - the number nine
+  - a nine written by hand
+  - an image of the numeral nine
+  - a nine
+  - a handwritten 9
+  - the number 9, written by hand
+  - a video of the digit nine
+  - someone's handwriting of the number 9
+  - a hand-drawn nine
+  - the numeral 9
+  - digit nine in handwriting
+  - a 9 on a screen
+  - a picture that shows a nine
+  - a scribbled number nine
+  - the figure nine
+  - an event camera looks at a nine
+  - a white 9 on a black background
+  - a nine as a person would write it
+  - a recording of the number nine
+  - the handwritten numeral nine
+  - a single digit, 9
+  - show me a nine
+  - a camera moves in front of the digit 9
+  - nine
+  - the symbol for nine
+  - a 9 drawn with a pen
+  - a moving digit nine
+  - a short clip of a hand-lettered nine
+  - a close view of the number 9
+  - a nine that someone wrote
+  - digit 9
+  - the character 9, handwritten
+  - a jotted-down nine
+  - a sensor scans a written nine
+  - number nine on a dark display
+  - an example of a written 9
+  - a drawing of a nine
+  - footage of the figure 9
+  - the outline of the digit nine
+  - a bright handwritten nine, in motion
+  - somebody has written a 9
+  - events from the numeral nine
+  - a nine seen by a moving camera

@@ -1,0 +1,100 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from evsynth.errors import UserError
+from evsynth.events.clip import Sensor
+from evsynth.models.classifier import Classifier
+from evsynth.models.codec import PoissonCodec
+from evsynth.models.store import Model, inherit
+from evsynth.quality.measures import accuracy, reconstruction
+from evsynth.settings.networks import ClassifierSpec, CodecSpec
+from evsynth.settings.schema import Sampling
+from evsynth.synthesis.direct import direct_clips, require_served
+from evsynth.synthesis.prompter import Prompter
+from evsynth.synthesis.sampler import Sampler
+
+
+@pytest.fixture(scope="module")
+def prompter(model):
+    return Prompter(model)
+
+
+def generated(model, prompter, prompts, n, duration_us=300_000, seed=0):
+    sampler = Sampler(model.codec, model.denoiser, Sampling(), duration_us)
+    return [clip for clip, _ in direct_clips(sampler, prompter.read(prompts), n, seed)]
+
+
+def test_the_codec_gives_back_what_it_was_not_trained_on(model, bars):
+    scores = reconstruction(model.codec, map(bars.clip, bars.split("validation")), np.random.default_rng(0))
+    assert scores["f1"] > 3 * scores["f1_all_on"] > 0
+    assert scores["event_ratio"] == pytest.approx(1, abs=0.15)
+
+
+def test_the_classifier_tells_directions_apart(model, bars):
+    assert accuracy(model.classifier, bars, bars.split("validation")) == 1
+
+
+@pytest.mark.parametrize(("prompt", "sign"), [("something heads left", -1), ("a beam going to the right", 1)])
+def test_new_wordings_give_the_motion_that_they_name(model, prompter, prompt, sign):
+    slopes = [np.polyfit(clip.t / 1e6, clip.x, 1)[0] for clip in generated(model, prompter, [prompt], 20)]
+    assert sum(sign * slope > 10 for slope in slopes) >= 19
+
+
+@pytest.mark.parametrize("duration_us", [1000, 123_456, 2_000_000])
+def test_clips_of_any_length(model, prompter, duration_us):
+    [clip] = generated(model, prompter, ["a bar moves left"], 1, duration_us)
+    assert (clip.sensor, clip.duration_us) == ((24, 14), duration_us)
+    assert (np.diff(clip.t) >= 0).all()
+    assert clip.t.max(initial=0) < duration_us
+    assert np.diff(clip.t, prepend=0, append=duration_us).max() < 20_000
+
+
+def test_a_clip_depends_on_its_seed_and_not_on_how_many_are_asked_for(model, prompter):
+    few, many, other = (
+        generated(model, prompter, ["a bar moves left"], n, seed=s) for n, s in [(2, 0), (20, 0), (2, 1)]
+    )
+    assert few == many[:2]
+    assert few[0] != few[1] and few[0] != other[0]
+
+
+def test_every_refused_prompt_is_quoted(prompter):
+    prompts = ["a bar moves left", "a dog runs on a beach", " ", "a bar moves right " + "and on " * 60]
+    with pytest.raises(UserError) as error:
+        require_served(prompter.read(prompts))
+    lines = str(error.value).splitlines()[1:]
+    assert len(lines) == 3
+    assert "'a dog runs on a beach' asks for none" in lines[0]
+    assert "is empty" in lines[1]
+    assert "longer than the text model's 77 tokens" in lines[2]
+
+
+@pytest.mark.parametrize("sensor", [(1, 1), (5, 3), (34, 34), (128, 128), (346, 260), (16, 100)])
+def test_networks_fit_any_sensor(random_clip, sensor):
+    clip, empty = random_clip(sensor=sensor, duration_us=130_000), random_clip(n=0, sensor=sensor)
+    codec = PoissonCodec(CodecSpec(width=4), Sensor(*sensor))
+    assert codec.encode([clip, empty]).shape == (3, 64)
+    drawn = codec.decode(codec.encode([clip]), clip.duration_us, np.random.default_rng(0))
+    assert (drawn.sensor, drawn.duration_us) == (sensor, 130_000)
+    classifier = Classifier(ClassifierSpec(width=4), Sensor(*sensor), "abc").eval()
+    assert classifier.probabilities(clip).sum() == pytest.approx(classifier.probabilities(empty).sum())
+
+
+def test_a_start_for_other_classes_lends_what_fits(model):
+    classifier = Classifier(model.classifier.spec, model.sensor, "abc")
+    inherit(classifier, model.classifier)
+    assert torch.equal(classifier.features[0][0].weight, model.classifier.features[0][0].weight)
+    assert classifier.head[1].out_features == 3
+
+
+def test_damaged_and_newer_models_are_named(model, tmp_path):
+    folder = shutil.copytree(model.folder, tmp_path / "model")
+    (folder / "codec.safetensors").write_bytes(b"cut off")
+    with pytest.raises(UserError, match=r"codec\.safetensors is missing or damaged"):
+        _ = Model(folder).codec
+    (folder / "config.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(UserError, match="format 2"):
+        Model(folder)

@@ -1,0 +1,130 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evsynth.events.clip import Clip
+from evsynth.events.warp import warp
+from evsynth.formats.dataset import Dataset
+from evsynth.quality.gate import Duplicates, Gate
+from evsynth.settings.schema import Cleaning, Compute, GateSettings, Sampling
+from evsynth.synthesis.block import BlockMaker
+from evsynth.synthesis.fill import LowYield, fill
+from evsynth.synthesis.harvest import write_accepted, write_rejects
+from evsynth.synthesis.journal import Journal
+from evsynth.synthesis.prompter import Prompter
+from evsynth.synthesis.sampler import Sampler
+
+DURATION_US = 300_000
+
+
+@pytest.fixture(scope="module")
+def maker(model, bars):
+    prompter = Prompter(model)
+    return BlockMaker(
+        Sampler(model.codec, model.denoiser, Sampling(), DURATION_US),
+        Cleaning(),
+        Gate(model.classifier, bars, DURATION_US, GateSettings()),
+        {name: prompter.read([f"a bar moves {name}", f"motion to the {name}"]) for name in bars.classes},
+        seed=0,
+    )
+
+
+def build(maker, folder, clips_per_class, name="dataset", **compute):
+    journal = Journal(folder / "journal")
+    rows = fill(maker, clips_per_class, journal, Compute(**compute))
+    write_accepted(folder / name, rows, journal, list(maker.wordings), 0.2, {})
+    return Dataset(folder / name)
+
+
+def clips(dataset):
+    return [dataset.clip(row) for row in dataset.rows]
+
+
+def retimed(clip):
+    t = (clip.t + np.random.default_rng(0).integers(-5000, 5000, len(clip))).clip(0, clip.duration_us - 1)
+    return Clip.from_arrays(t, clip.x, clip.y, clip.p, clip.sensor, clip.duration_us)
+
+
+def test_the_gate_gives_each_fault_its_name(maker, bars):
+    def reason(clip, name="left"):
+        return maker.gate.judge(clip, name).reason
+
+    fresh = [bars.clip(row).window(0, DURATION_US) for row in bars.split("validation") if row["label"] == 0]
+    good = next(clip for clip in fresh if reason(clip) is None)
+    assert sum(reason(clip) is None for clip in fresh) >= 7
+    assert reason(good, "right") == "wrong class"
+    assert reason(good.select(slice(0))) == reason(good.select(slice(None, None, 10))) == "empty"
+    assert reason(good.select(np.arange(len(good)).repeat(5))) == "saturated"
+
+
+def test_new_timestamps_and_small_shifts_do_not_hide_a_copy(maker, bars):
+    for row in [row for row in bars.split("train", "pretrain") if row["duration_us"] > DURATION_US][-8:]:
+        copy = retimed(warp(bars.clip(row).window(0, DURATION_US), np.reshape([0, -1], (2, 1, 1))))
+        verdict = maker.gate.judge(copy, "left")
+        assert (verdict.reason, verdict.nearest_clip) == ("copy", row["clip_id"])
+
+
+def test_duplicates(maker, bars):
+    sketch, duplicates = maker.gate.copies.sketcher.sketch, Duplicates(1.25)
+    first, *others = (bars.clip(row) for row in bars.split("validation"))
+    assert not duplicates.holds(sketch(first))
+    duplicates.add(sketch(first))
+    assert sum(duplicates.holds(sketch(clip)) for clip in others) <= 1
+    for clip in others * 8:
+        duplicates.add(sketch(clip))
+    assert duplicates.holds(sketch(retimed(first)))
+
+
+def test_every_class_is_filled_exactly(maker, tmp_path):
+    dataset = build(maker, tmp_path, 25)
+    manifest, rejected = (
+        pd.read_parquet(dataset.folder / f"{name}.parquet") for name in ("manifest", "rejected")
+    )
+    assert manifest.clip_id.tolist() == list(range(50))
+    assert manifest.groupby(["class_name", "split"]).size().tolist() == [20, 5, 20, 5]
+    assert (manifest.copy_distance >= 1).all() and (manifest.confidence > 0.5).all()
+    assert all(name in prompt for name, prompt in zip(manifest.class_name, manifest.prompt, strict=True))
+    assert (
+        pd.read_parquet(dataset.folder / "events").groupby("clip_id").size().tolist()
+        == manifest.n_events.tolist()
+    )
+    for _, candidates in pd.concat([manifest, rejected]).groupby("label").candidate:
+        assert sorted(candidates) == list(range(len(candidates)))
+
+
+def test_a_dataset_grows_and_shrinks_without_redoing_work(maker, tmp_path):
+    whole = clips(build(maker, tmp_path / "at once", 40))
+    assert clips(build(maker, tmp_path, 20, "small")) == whole[:40]
+    before = {path: path.stat().st_mtime_ns for path in (tmp_path / "journal").rglob("*.parquet")}
+    assert clips(build(maker, tmp_path, 40, "grown")) == whole
+    assert clips(build(maker, tmp_path, 3, "shrunk")) == whole[:6]
+    assert before == {path: path.stat().st_mtime_ns for path in before}
+
+
+def test_a_damaged_block_is_made_again(maker, tmp_path):
+    expected = clips(build(maker, tmp_path, 30, "first"))
+    (tmp_path / "journal/events/000-000000.parquet").write_bytes(b"torn")
+    (tmp_path / "journal/001-000001.safetensors").unlink()
+    assert clips(build(maker, tmp_path, 30, "second")) == expected
+
+
+def test_clips_are_the_same_wherever_they_are_made(maker, tmp_path):
+    one = build(maker, tmp_path / "one", 20, workers=1)
+    assert build(maker, tmp_path / "three", 20, workers=3).hashes == one.hashes
+    assert build(maker, tmp_path / "dask", 20, workers=2, scheduler="local").hashes == one.hashes
+
+
+def test_a_class_that_cannot_be_filled_stops_early_and_leaves_its_rejects(maker, tmp_path):
+    mistaken = replace(maker, wordings=maker.wordings | {"right": maker.wordings["left"]})
+    journal = Journal(tmp_path / "journal")
+    with pytest.raises(
+        LowYield, match=r"Class 'right' .* \d+ of \d+ .* yield of \d% .* wrong class.* train longer"
+    ) as low:
+        fill(mistaken, 100_000, journal, Compute())
+    assert len(low.value.rows) < 300
+    write_rejects(tmp_path / "rejects", low.value.rows, journal, ["left", "right"], {})
+    rejects = Dataset(tmp_path / "rejects")
+    assert sum(row["reason"] == "wrong class" and len(rejects.clip(row)) > 0 for row in rejects.rows) > 20
+    assert all(row["copy_distance"] >= 1 for row in rejects.rows)
