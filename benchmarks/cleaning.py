@@ -141,6 +141,13 @@ def main() -> None:
 
     defaults = table.xs(5, level="Hz")[["kept", "dropped", "dropped if 0.95 is kept"]]
     defaults["kept with no noise"] = table.xs(0, level="Hz")["kept"]
+    defaults["its worst clip"] = (
+        pd.DataFrame(
+            [{"input": name, "kept": judge(clip).signal.mean()} for name, hz, (clip, _) in inputs if not hz]
+        )
+        .groupby("input")["kept"]
+        .min()
+    )
     show("At the defaults and 5 Hz. Targets: 0.95, 0.95 and 0.98.", defaults)
 
     groups = {name: [r for scene, hz, r in inputs if hz and scene == name] for name in SCENES}

@@ -46,8 +46,8 @@ def judge_stream(chunks: Iterable[Columns], method: Method = "trace") -> Iterato
 
     def decide(window: Window) -> tuple[Columns, Verdict]:
         signal, score = cut(*graph(framed(*window.columns)))
-        t, x, y, p = (column[window.core] for column in window.columns)
-        return (t, x, y, p), Verdict(signal[window.core], score[window.core])
+        (t, x, y, p), core = window
+        return (t[core], x[core], y[core], p[core]), Verdict(signal[core], score[core])
 
     rest = windows(chunks, size)
     first = list(islice(rest, 2))

@@ -88,21 +88,21 @@ def record(frames: Iterable[NDArray], step_us: int, model: PixelModel, rng: np.r
     steps = list(expose(frames, step_us, model, rng))
     if not steps:
         raise ValueError("A recording takes two frames or more.")
-    columns = {name: np.concatenate([getattr(step.clip, name) for step in steps]) for name in "txyp"}
-    return Recording(replace(steps[-1].clip, **columns), np.concatenate([step.noise for step in steps]))
+    t, x, y, p = (np.concatenate([getattr(step.clip, name) for step in steps]) for name in "txyp")
+    clip = replace(steps[-1].clip, t=t, x=x, y=y, p=p)
+    return Recording(clip, np.concatenate([step.noise for step in steps]))
 
 
 def add_noise(clip: Clip, hz: float, rng: np.random.Generator) -> Recording:
     """Mix in uniform Poisson noise of `hz` events a second and pixel, and mark those events alone."""
     n = rng.poisson(hz * clip.sensor.width * clip.sensor.height * clip.duration_us * 1e-6)
-    columns = {
-        name: np.concatenate(
-            [getattr(clip, name), rng.integers(high, size=n, dtype=getattr(clip, name).dtype)]
-        )
-        for name, high in zip("txyp", (max(clip.duration_us, 1), *clip.sensor, 2), strict=True)
-    }
-    order = np.argsort(columns["t"], kind="stable")
-    return Recording(replace(clip, **columns).select(order), order >= len(clip))
+    columns: tuple[NDArray, ...] = clip.t, clip.x, clip.y, clip.p
+    t, x, y, p = (
+        np.concatenate([column, rng.integers(high, size=n, dtype=column.dtype)])
+        for column, high in zip(columns, (max(clip.duration_us, 1), *clip.sensor, 2), strict=True)
+    )
+    order = np.argsort(t, kind="stable")
+    return Recording(replace(clip, t=t, x=x, y=y, p=p).select(order), order >= len(clip))
 
 
 def _manufacture(level: NDArray[np.float32], model: PixelModel, rng: np.random.Generator) -> NDArray[np.void]:
@@ -144,7 +144,7 @@ def _step(
     level; the pixel is then blind for the refractory period, at whose end it stores the level anew. A
     crossing counts as noise when the leak was closing the gap faster than the light was.
     """
-    events = [np.int64(0) for _ in range(0)]
+    events = [0 for _ in range(0)]  # Empty, but of a type that Numba can tell.
     end = start + step
     for y in range(cells.shape[0]):
         for x in range(cells.shape[1]):

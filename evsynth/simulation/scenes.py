@@ -46,7 +46,8 @@ def moving_shapes(sensor: Sensor, times: NDArray[np.float64], rng: np.random.Gen
     for t in times:
         frame = wall.copy()
         for k, (x, y) in enumerate(size * (0.5 + 0.4 * np.sin(phases + rates * t))):
-            _paint(frame, textures[k], _zoom(sensor), x, y, angles[k] + spins[k] * t, *halves[k], corners[k])
+            angle, (length, width) = angles[k] + spins[k] * t, halves[k]
+            _paint(frame, textures[k], _zoom(sensor), x, y, angle, length, width, corners[k])
         yield frame
 
 
