@@ -46,9 +46,9 @@ def lengthened(clip: Clip, events: float) -> Clip:
 
 
 def rate(work: Callable[[], object], events: int) -> float:
-    """Millions of events a second, in the best of three runs. The first also compiles."""
+    """Millions of events a second, in the better of two runs. The first also compiles."""
     seconds = []
-    for _ in range(3):
+    for _ in range(2):
         start = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - start)
@@ -67,7 +67,7 @@ def main(millions: float = 100) -> None:
     }
     ours = []
     for name, clip in inputs.items():
-        long = lengthened(clip, 16e6)
+        long = lengthened(clip, 10e6)
         ours.append(rate(lambda long=long: judge(long), len(long)))
         print(f"  trace, {name}: {ours[-1]:.2f}")
 

@@ -39,7 +39,8 @@ def weigh_events(clip: Clip, layers: Layers) -> Evidence:
     neighbourhood shows, so the network answers once for each degree of scatter. Probes decide among its
     answers: made-up noise events, scored along with the real ones but invisible to them.
     """
-    rates, hot = allow_for_patches(clip, background_rates(clip)), heat(clip)
+    floor, hot = background_rates(clip), heat(clip)
+    rates = allow_for_patches(clip, floor)
     if hot.all():
         return Evidence(-hot, rates, hot)
     both, both_hot, real = _with_probes(clip, rates, hot)
@@ -48,8 +49,13 @@ def weigh_events(clip: Clip, layers: Layers) -> Evidence:
     sample = np.flatnonzero(both_hot == 0)[::stride]
     of_events, of_probes = (answers[i // BLOCK, :, i % BLOCK] for i in (sample, np.flatnonzero(~real)))
     blend = _blend(of_events, of_probes)
-    noise = rates.sum() * clip.sensor.width * clip.sensor.height * clip.duration_us * 1e-6
-    level = _best_level(of_events @ blend, of_probes @ blend, min(noise / (len(sample) * stride), 1))
+    of_events, of_probes = of_events @ blend, of_probes @ blend
+    share_a_hz = clip.sensor.width * clip.sensor.height * clip.duration_us * 1e-6 / (len(sample) * stride)
+    # In a busy scene, faint signal passes for a floor of noise. But a fifth of true noise would score as low
+    # as the lowest fifth of the probes, and that bounds its share.
+    most = (of_events <= np.quantile(of_probes, 0.2)).mean() / 0.2
+    level = _best_level(of_events, of_probes, min(rates.sum() * share_a_hz, most, 1))
+    level += np.float32(np.log(np.clip(1.2 * most / (floor.sum() * share_a_hz), 0.15, 1)))
     return Evidence((blend @ answers).reshape(-1)[: len(real)][real] - level, rates, hot)
 
 

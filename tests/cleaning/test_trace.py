@@ -12,7 +12,7 @@ from evsynth.cleaning import denoise, evidence, judge
 from evsynth.cleaning.noise import background_rates, heat
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor
-from evsynth.simulation.pixel import add_noise
+from evsynth.simulation.pixel import PixelModel, add_noise, record
 from evsynth.simulation.scenes import SCENES
 
 
@@ -40,6 +40,13 @@ def test_a_pen_stays_and_noise_goes(simulated):
 @pytest.mark.parametrize("side", [34, 96])
 def test_a_clip_without_noise_stays(simulated, scene, side):
     assert judge(simulated(scene, 0, side, 0.5).clip).signal.mean() >= 0.98
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_faint_texture_all_over_a_small_sensor_is_not_taken_for_noise(seed):
+    rng = np.random.default_rng([11, seed])
+    frames = SCENES["camera"](Sensor(34, 34), np.arange(300) * 1.5e-3, rng)
+    assert judge(record(frames, 1000, PixelModel().without_noise(), rng).clip).signal.mean() >= 0.98
 
 
 @pytest.mark.parametrize("n", [2000, 50_000])
