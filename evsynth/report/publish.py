@@ -57,7 +57,7 @@ def _browser(dataset: Dataset, facts: Facts, build: Build | None) -> Iterator[tu
 def _build_files(dataset: Dataset, facts: Facts, build: Build, size: float) -> Iterator[tuple[str, bytes]]:
     # A copy is a picture of a real clip, whichever reason it was refused for.
     safe = [row for row in build.rejects.rows if row["reason"] != "copy" and not _is_copy(row)]
-    rejects = _varied(safe, "reason", REJECTS_SHOWN)
+    rejects = _varied(_varied(safe, "label", len(safe)), "reason", REJECTS_SHOWN)
     yield _file("rejects", pack_within([build.rejects.clip(row) for row in rejects], size))
 
     kept = {row["clip_id"]: row for row in dataset.rows}

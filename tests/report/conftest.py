@@ -74,7 +74,7 @@ def publish(random_clip):
         shares = {"edges": [0, 1, 2], "generated": [0.5, 0.5], "source": [float("nan"), 1.0]}
         quality = {
             "confusion": [[31, 2], [5, 26]],
-            "yield_by_class": {"wave": 0.9, MARKUP: 0.8},
+            "yield_by_class": {"wave": 0.75, MARKUP: 0.8},
             "distributions": dict.fromkeys(("events_per_second", "on_share", "interval_us"), shares),
         }
         samples = (Dataset(root / name) for name in ("rejects", "uncleaned"))

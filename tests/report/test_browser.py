@@ -146,6 +146,7 @@ def test_every_view_fits_a_phone_and_shows_markup_as_text(from_disk):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
     expect(page.locator("[data-view=prompts] path")).to_have_count(3)
     expect(page.locator("[data-view=quality] svg")).to_have_count(3)
+    expect(page.locator("[data-view=quality]")).to_contain_text("wave30 of 40")
     expect(page.locator(".matrix td")).to_have_text(["31", "2", "5", "26"])
     expect(page.locator("h1")).to_contain_text(MARKUP)
     expect(page.get_by_text("x", exact=True)).to_have_count(0)

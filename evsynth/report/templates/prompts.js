@@ -11,13 +11,16 @@ function scale(values, from, to) {
   return (value) => from + (to - from) * (high > low ? (value - low) / (high - low) : 0.5);
 }
 
-// Each class's name at its most central prompt, unless another name is already there.
+// Each class's name at its most central prompt, if the class prevails there and no other name is in the way.
 function classNames(points, width) {
   const placed = [];
   for (const name of new Set(points.map((point) => point.class_name))) {
     const own = points.filter((point) => point.class_name === name);
     const spread = own.map((a) => own.reduce((sum, b) => sum + Math.hypot(a.x - b.x, a.y - b.y), 0));
     const centre = own[spread.indexOf(Math.min(...spread))];
+    const distance = (point) => Math.hypot(point.x - centre.x, point.y - centre.y);
+    const around = points.toSorted((a, b) => distance(a) - distance(b)).slice(0, own.length);
+    if (3 * around.filter((point) => point.class_name === name).length < own.length) continue;
     const half = 3.5 * String(name).length + 4;
     const x = Math.max(half, Math.min(width - half, centre.x));
     const free = (y) => placed.every((other) => Math.abs(other.y - y) > 13 || Math.abs(other.x - x) > other.half + half);

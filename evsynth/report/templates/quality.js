@@ -38,7 +38,12 @@ function histogram({ edges, generated, source }, title) {
 
 async function qualityView(section, data) {
   const { quality, measures } = (await load("build")).header;
-  const meter = (share) => el("span", { style: "white-space: nowrap" }, el("span", { class: "meter", style: `width: ${100 * share}px` }), percent(share));
+  const meter = (name, share) => {
+    const passed = data.columns.class_name.filter((other) => other === name).length;
+    const candidates = Math.round(passed / share);
+    const bar = el("span", { class: "meter", style: `width: ${100 * share}px` });
+    return el("span", { style: "white-space: nowrap" }, bar, candidates < 200 ? `${passed} of ${candidates}` : percent(share));
+  };
   const charts = Object.entries(DISTRIBUTIONS).filter(([name]) => quality.distributions[name]);
   fill(section, {}, [
     el("div", { class: "columns" },
@@ -47,7 +52,7 @@ async function qualityView(section, data) {
         confusionMatrix(quality.confusion, data.classes)),
       el("div", {},
         heading("Yield by class", "The share of candidates that passed the gate."),
-        table(["Class", "Yield"], Object.entries(quality.yield_by_class).map(([name, share]) => [name, meter(share)])))),
+        table(["Class", "Yield"], Object.entries(quality.yield_by_class).map(([name, share]) => [name, meter(name, share)])))),
     heading("Beside the source", "The orange line is this dataset. The blue area is its source."),
     el("div", { class: "grid wide" }, charts.map(([name, title]) => histogram(quality.distributions[name], title))),
     heading("Measures"),
