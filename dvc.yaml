@@ -12,7 +12,9 @@ stages:
     meta: {group: curate}
     cmd: evsynth stage ingest
     deps: [data/fingerprints/ingest]
-    params: [source.name, source.sensor, source.time_unit, source.validation_share]
+    # The recordings count by their content, which is in the fingerprint, and not by their path.
+    params: [source.name, source.sensor, source.time_unit, source.classes, source.size, source.clip_seconds,
+             source.validation_share, source.pretrain_sensor]
     outs: [data/real]
 
   curate:
@@ -20,7 +22,7 @@ stages:
     meta: {group: curate}
     cmd: evsynth stage curate
     deps: [data/fingerprints/curate, "prompts/${source.name}.yaml"]
-    params: [seed, text, curate]
+    params: [seed, source.classes, text, curate]
     outs: [data/prompts.parquet]
 
   train-autoencoder:
@@ -92,8 +94,8 @@ stages:
       - data/metrics.json
       - data/quality.json
     # The card records every one of these.
-    params: [seed, source.name, source.sensor, source.time_unit, source.validation_share, dataset, curate,
-             augmentation, autoencoder, diffusion, classifier, sampling, cleaning, gate, evaluate]
+    params: [seed, dataset, curate, augmentation, autoencoder, diffusion, classifier, sampling, cleaning, gate,
+             evaluate]
     outs: [data/dataset, data/models.parquet]
 
 plots:

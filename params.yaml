@@ -10,8 +10,28 @@ source:
   sensor: null
   # s, ms, us or ns, for files that do not settle it.
   time_unit: null
-  # Share of each class's training clips that nothing is trained on.
+  # In the order of their labels.
+  classes:
+  - '0'
+  - '1'
+  - '2'
+  - '3'
+  - '4'
+  - '5'
+  - '6'
+  - '7'
+  - '8'
+  - '9'
+  # WxH that recordings are scaled to; null keeps the source's.
+  size: null
+  # Length that long recordings are cut to.
+  clip_seconds: 0.3
+  # Share of each class's training people or recordings that nothing is trained on.
   validation_share: 0.1
+  # A folder or archive of unlabelled recordings, which only the autoencoder learns from.
+  pretrain: null
+  # WxH, for those of them that do not give it.
+  pretrain_sensor: null
 
 dataset:
   clips_per_class: 100

@@ -13,5 +13,12 @@ def say(message: str) -> None:
 def progress(description: str, total: int | None, unit: str, done: int = 0) -> "tqdm[Any]":
     seconds = 0.1 if sys.stderr.isatty() else 10
     return tqdm(
-        desc=description, total=total, initial=done, unit=unit, mininterval=seconds, maxinterval=60, ncols=100
+        desc=description,
+        unit_scale=unit == "B",
+        total=total,
+        initial=done,
+        unit=unit,
+        mininterval=seconds,
+        maxinterval=60,
+        ncols=100,
     )

@@ -16,6 +16,21 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def visible_files(folders: Iterable[Path]) -> Iterator[Path]:
+    """Every file in a fixed order, but for hidden ones and what macOS adds to an archive."""
+    for folder in folders:
+        for path in visible(folder):
+            if path.is_symlink() and folder.resolve().is_relative_to(path.resolve()):
+                raise UserError(f"{path} is a link to a folder that holds it. Remove the link.")
+            yield from visible_files([path]) if path.is_dir() else [path]
+
+
+def visible(folder: Path) -> list[Path]:
+    return sorted(
+        path for path in folder.iterdir() if not path.name.startswith(".") and path.name != "__MACOSX"
+    )
+
+
 def link(source: Path, target: Path) -> None:
     """Give a file that is never edited a second name; copy it where the disk cannot link."""
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -8,9 +8,11 @@ from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec, S
 
 MAX_SECONDS = 600
 MAX_CLIPS = 10_000_000
+MAX_CLASSES = 1000
 MAX_SEED = 2**63 - 1
 
 Share = Annotated[float, Field(ge=0, le=0.5)]
+Seconds = Annotated[float, Field(ge=0.001, le=MAX_SECONDS)]
 Steps = Annotated[int, Field(ge=0, le=100_000_000)]
 BatchSize = Annotated[int, Field(ge=2, le=65_536)]
 LearningRate = Annotated[float, Field(gt=0, le=1)]
@@ -25,8 +27,22 @@ class SourceSettings(Section):
     """WxH, for files that do not give it."""
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
     """s, ms, us or ns, for files that do not settle it."""
+    classes: list[str] = Field(default=[], max_length=MAX_CLASSES)
+    """In the order of their labels."""
+    size: str | None = None
+    """WxH that recordings are scaled to; null keeps the source's."""
+    clip_seconds: Seconds = 3.0
+    """Length that long recordings are cut to."""
     validation_share: Share = 0.1
-    """Share of each class's training clips that nothing is trained on."""
+    """Share of each class's training people or recordings that nothing is trained on."""
+    pretrain: str | None = None
+    """A folder or archive of unlabelled recordings, which only the autoencoder learns from."""
+    pretrain_sensor: str | None = None
+    """WxH, for those of them that do not give it."""
+
+    @property
+    def clip_us(self) -> int:
+        return round(self.clip_seconds * 1e6)
 
 
 class Curation(Section):
@@ -104,7 +120,7 @@ class GateSettings(Section):
 
 class DatasetSettings(Section):
     clips_per_class: int = Field(default=100, ge=1, le=MAX_CLIPS)
-    seconds: float = Field(default=6.0, ge=0.001, le=MAX_SECONDS)
+    seconds: Seconds = 6.0
     validation_share: Share = 0.1
 
     @property
@@ -148,8 +164,8 @@ class Settings(Section):
         return {"autoencoder": self.autoencoder, "diffusion": self.diffusion, "classifier": self.classifier}
 
     def shareable(self) -> dict[str, Any]:
-        """The settings without what belongs to one machine: paths and the cluster."""
-        values = self.model_dump(exclude={"compute": True, "text": True, "source": {"data"}})
+        """The settings without those that can hold a path or an address."""
+        values = self.model_dump(exclude={"compute": True, "text": True, "source": True})
         for name, training in self.starts().items():
             if training.start not in ("scratch", "shipped"):
                 values[name]["start"] = "another model"

@@ -1,13 +1,15 @@
 """Where training clips come from: a file a source."""
 
 from evsynth.errors import UserError
+from evsynth.sources.dvs_gesture import DVS_GESTURE
+from evsynth.sources.folder import FOLDER
 from evsynth.sources.n_mnist import N_MNIST
 from evsynth.sources.source import Source
 
-SOURCES = {source.name: source for source in [N_MNIST]}
+SOURCES = {source.name: source for source in [N_MNIST, DVS_GESTURE, FOLDER]}
 
 
-def find_source(name: object) -> Source:
-    if not isinstance(name, str) or name not in SOURCES:
+def find_source(name: str) -> Source:
+    if name not in SOURCES:
         raise UserError(f"source.name: {name!r} is no source. Choose from {', '.join(SOURCES)}.")
     return SOURCES[name]

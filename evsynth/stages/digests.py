@@ -10,7 +10,7 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from evsynth.files import new_file, sha256
+from evsynth.files import new_file, sha256, visible_files
 from evsynth.settings.schema import Settings
 from evsynth.stages.graph import read_stages
 from evsynth.workspace import Workspace
@@ -94,5 +94,4 @@ def _data_files(package: Path) -> set[Path]:
 
 
 def _visible_files(path: Path) -> list[Path]:
-    found = sorted(path.rglob("*")) if path.is_dir() else [path]
-    return [file for file in found if file.is_file() and (file == path or not file.name.startswith("."))]
+    return list(visible_files([path])) if path.is_dir() else [path]

@@ -7,7 +7,7 @@ import json
 
 from evsynth.files import new_folder
 from evsynth.settings.schema import Settings
-from evsynth.stages.configuration import check, load_prompts, source_data
+from evsynth.stages.configuration import check, data_paths, load_prompts
 from evsynth.stages.digests import code_digest, data_digest
 from evsynth.stages.graph import read_stages, stage_file
 from evsynth.stages.scaffold import follow_git
@@ -19,15 +19,15 @@ def run(workspace: Workspace, settings: Settings) -> None:
     check(workspace, settings)
     load_prompts(workspace, settings)
     follow_git(workspace)
-    outside = {"ingest": source_data(workspace, settings.source)} | {
-        f"train-{name}": folder
+    outside = {"ingest": data_paths(workspace, settings.source)} | {
+        f"train-{name}": [folder]
         for name, training in settings.starts().items()
         if (folder := start_folder(workspace, training))
     }
     with new_folder(workspace.fingerprints, force=True) as folder:
         for stage in read_stages(workspace):
             if stage != "fingerprint" and stage_file(stage).exists():
-                data = data_digest(workspace, [outside[stage]]) if stage in outside else None
+                data = data_digest(workspace, outside[stage]) if stage in outside else None
                 (folder / stage).write_text(
                     json.dumps({"code": code_digest(stage_file(stage)), "data": data})
                 )

@@ -10,13 +10,14 @@ from evsynth.files import new_folder
 from evsynth.formats.dataset import Row, write_dataset
 from evsynth.models.config import SHIPPED
 from evsynth.models.store import Model
+from evsynth.names import class_key
 from evsynth.report.publish import write_report
 from evsynth.settings.schema import MAX_CLIPS, MAX_SECONDS, MAX_SEED, Settings
 from evsynth.stages.configuration import load_settings
 from evsynth.synthesis.direct import direct_clips, require_served
 from evsynth.synthesis.prompter import Prompter
 from evsynth.synthesis.sampler import Sampler
-from evsynth.text.prompt_file import MAX_PROMPTS, class_key
+from evsynth.text.prompt_file import MAX_PROMPTS
 from evsynth.workspace import Workspace
 
 

@@ -1,24 +1,46 @@
 """The source's recordings as a dataset, in the format of the output."""
 
+from collections.abc import Iterator
+
 from evsynth.console import say
 from evsynth.errors import UserError
+from evsynth.events.clip import Sensor
+from evsynth.events.scaling import scale
 from evsynth.files import new_folder
-from evsynth.formats.archives import unpacked
 from evsynth.formats.dataset import Dataset, write_dataset
-from evsynth.settings.schema import Settings
+from evsynth.settings.schema import Settings, SourceSettings
 from evsynth.sources import find_source
-from evsynth.stages.configuration import source_data
+from evsynth.sources.folder import unlabelled
+from evsynth.sources.source import Labelled
+from evsynth.sources.tree import opened
+from evsynth.stages.configuration import data_paths, working_sensor
 from evsynth.workspace import Workspace
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
-    source, data = find_source(settings.source.name), source_data(workspace, settings.source)
-    provenance = {"kind": "ingested", "source": source.provenance()}
-    with unpacked(data, workspace.scratch) as recordings, new_folder(workspace.real, force=True) as folder:
-        try:
-            write_dataset(folder, source.clips(recordings, settings.source), source.classes, provenance)
-        except UserError as error:
-            # The user knows the archive, not the folder that it was unpacked into.
-            raise UserError(str(error).replace(str(recordings), str(data))) from error
-    real = Dataset(workspace.real)
-    say("Clips: " + ", ".join(f"{len(real.split(name))} {name}" for name in ("train", "validation", "test")))
+    source, classes = find_source(settings.source.name), settings.source.classes
+    size = working_sensor(settings.source)
+    clips = (
+        (scale(clip, size), row | {"label": classes.index(row["class_name"]) if row["class_name"] else None})
+        for clip, row in _clips(workspace, settings.source, size)
+    )
+    with new_folder(workspace.real, force=True) as folder:
+        write_dataset(folder, clips, classes, {"kind": "ingested", "source": source.provenance()})
+        real = Dataset(folder)
+        trained = {row["class_name"] for row in real.split("train")}
+        if missing := [name for name in classes if name not in trained]:
+            raise UserError(
+                f"{settings.source.data} has no training clips of class {', '.join(map(repr, missing))}. "
+                "Add some, or take it out of source.classes."
+            )
+    counts = {name: len(real.split(name)) for name in ("train", "validation", "test", "pretrain")}
+    say("Clips: " + ", ".join(f"{count} {name}" for name, count in counts.items() if count))
+
+
+def _clips(workspace: Workspace, settings: SourceSettings, size: Sensor) -> Iterator[Labelled]:
+    data, *pretrain = data_paths(workspace, settings)
+    with opened(data, workspace.scratch) as folders:
+        yield from find_source(settings.name).clips(folders, settings, size)
+    for path in pretrain:
+        with opened(path, workspace.scratch) as folders:
+            yield from unlabelled(folders, settings, size)

@@ -2,11 +2,17 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
 
 from evsynth.files import require_empty
-from evsynth.settings.params import write_params
-from evsynth.settings.schema import Settings
-from evsynth.stages.configuration import check
+from evsynth.settings.params import merged, write_params
+from evsynth.sources import find_source
+from evsynth.sources.download import fetch
+from evsynth.sources.tree import opened
+from evsynth.stages.configuration import check, data_paths, resolve
+from evsynth.text.prompt_file import write_starter_prompts
 from evsynth.workspace import Workspace
 
 _PACKAGE = Path(__file__).parents[1]
@@ -23,21 +29,37 @@ FILES = [
 IGNORED = "/.evsynth/\n/dvc_plots/\n__pycache__/\n"
 
 
-def create_workspace(folder: Path, settings: Settings, *, force: bool) -> Workspace:
-    """With `force`, replace the workspace's own files. Others, and DVC's and git's settings, stay."""
+def create_workspace(folder: Path, values: dict[str, Any], *, force: bool) -> list[str]:
+    """Write a workspace with `values` over the settings that suit its data, and return what those showed.
+
+    With `force`, the workspace's own files are replaced. Others, and DVC's and git's settings, stay.
+    """
     workspace = Workspace(folder.resolve())
     require_empty(folder, force=force)
+    settings = resolve(values, "--set")
+    source, findings = find_source(settings.source.name), []
+    if source.downloads and not settings.source.data:
+        cache = fetch(source.downloads, user_cache_path("evsynth") / source.name)
+        values = merged(values, {"source": {"data": str(cache)}})
+        settings = resolve(values, "--set")
+    if source.survey:
+        with opened(data_paths(workspace, settings.source)[0], user_cache_path("evsynth")) as folders:
+            suited, findings = source.survey(folders, settings.source)
+        settings = resolve(merged(suited, values), "--set")
     check(workspace, settings)
-    for name in [*FILES, f"prompts/{settings.source.name}.yaml"]:
-        source, target = TEMPLATE / name, workspace.root / name
+
+    for name in [*FILES, f"prompts/{source.name}.yaml"]:
+        original, target = TEMPLATE / name, workspace.root / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        if not (target.exists() and (name.startswith(".dvc/") or target.samefile(source))):
-            shutil.copyfile(source, target)
+        if name not in FILES and not source.classes:
+            write_starter_prompts(target, settings.source.classes)
+        elif not (target.exists() and (name.startswith(".dvc/") or target.samefile(original))):
+            shutil.copyfile(original, target)
     if not (workspace.root / ".gitignore").exists():
         (workspace.root / ".gitignore").write_text(IGNORED)
     write_params(workspace.params, settings)
     follow_git(workspace)
-    return workspace
+    return findings
 
 
 def follow_git(workspace: Workspace) -> None:

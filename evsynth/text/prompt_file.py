@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedMap
 
 from evsynth.errors import UserError
+from evsynth.names import class_key
+from evsynth.text.words import STARTERS
 from evsynth.yaml_files import read_yaml
 
 MAX_PROMPTS = 20_000
+STARTER_NOTE = """Starter prompts, made from each class's name. They build as they are.
+Add your own words for a class, and `evsynth generate` understands those too."""
 LAYOUT = "Write each class's name and a colon, and under it one `- prompt` a line."
 
 
-def class_key(name: str) -> str:
-    """A class's name, without what differs between two people typing it."""
-    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
-
-
-def read_prompts(path: Path, classes: Sequence[str]) -> dict[str, list[str]]:
-    """The prompts of each of `classes`, in their order."""
+def read_prompts(path: Path, classes: Sequence[str], unused: Sequence[str] = ()) -> dict[str, list[str]]:
+    """The prompts of each of `classes`, in their order. The file may also hold those of `unused` ones."""
     # The base loader keeps 7, no and 1.0 as the text that they are.
     document = read_yaml(path, YAML(typ="base", pure=True)) or {}
     if not isinstance(document, dict):
@@ -26,11 +25,11 @@ def read_prompts(path: Path, classes: Sequence[str]) -> dict[str, list[str]]:
     known = {class_key(name): name for name in classes}
     prompts: dict[str, list[str]] = {name: [] for name in classes}
     for written, entries in document.items():
-        name = written if written in prompts else known.get(class_key(str(written)))
+        name = known.get(class_key(str(written)))
+        if name is None and written in unused:
+            continue
         if name is None:
-            raise UserError(
-                f"{path}: {written!r} is no class of this source, which has {', '.join(classes)}."
-            )
+            raise UserError(f"{path}: {written!r} is no class in source.classes: {', '.join(classes)}.")
         if isinstance(entries, str) and entries:
             raise UserError(
                 f"{path}: the prompts of class {name!r} are no list. Start each one's line with `- `."
@@ -48,3 +47,13 @@ def read_prompts(path: Path, classes: Sequence[str]) -> dict[str, list[str]]:
     if sum(map(len, prompts.values())) > MAX_PROMPTS:
         raise UserError(f"{path} holds more than {MAX_PROMPTS} prompts, the most that evsynth takes.")
     return prompts
+
+
+def write_starter_prompts(path: Path, classes: Sequence[str]) -> None:
+    document = CommentedMap(
+        {name: [starter.format(class_key(name)) for starter in STARTERS] for name in classes}
+    )
+    document.yaml_set_start_comment(STARTER_NOTE)
+    yaml = YAML()
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(document, path)

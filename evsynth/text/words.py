@@ -13,6 +13,7 @@ _vocabulary = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_tex
 ORDINARY: list[str] = _vocabulary["ordinary"].split()
 FOREIGN: list[str] = _vocabulary["foreign"].split()
 FRAMES: list[str] = _vocabulary["frames"]
+STARTERS: list[str] = _vocabulary["starters"]
 UNRELATED: list[str] = _vocabulary["unrelated"]
 
 

@@ -9,7 +9,7 @@ from evsynth.cli.options import Force, SensorOption, TimeUnitOption
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new workspace.")],
-    source: Annotated[str, typer.Option(help="Where the training clips come from.")] = "n-mnist",
+    source: Annotated[str, typer.Option(help="n-mnist, dvs-gesture or folder.")] = "n-mnist",
     data: Annotated[Path | None, typer.Option(help="The source's folder or archive.")] = None,
     recipe: Annotated[str, typer.Option(help="A preset of settings: default or smoke.")] = "default",
     assignments: Annotated[
@@ -23,7 +23,6 @@ def init(
     from evsynth.errors import UserError
     from evsynth.settings.params import merged, parse_assignment
     from evsynth.settings.recipes import RECIPES
-    from evsynth.stages.configuration import resolve
     from evsynth.stages.scaffold import create_workspace
 
     if recipe not in RECIPES:
@@ -35,5 +34,6 @@ def init(
         "time_unit": time_unit and time_unit.value,
     }
     values = merged(RECIPES[recipe], {"source": options}, *map(parse_assignment, assignments or []))
-    create_workspace(folder, resolve(values, "--set"), force=force)
+    for finding in create_workspace(folder, values, force=force):
+        typer.echo(finding)
     typer.echo(f"The workspace is ready. To build its dataset: cd {shlex.quote(str(folder))} && dvc repro")

@@ -1,0 +1,39 @@
+"""Networks and training that suit a sensor, a length of clip and an amount of data."""
+
+from typing import Any
+
+from evsynth.events.clip import Sensor
+
+SMALL_PIXELS = 64 * 64
+FEW_CLIPS = 60
+ENCODED_LATENTS = {True: 70_000, False: 40_000}
+
+
+def time_scale(sensor: Sensor, seconds: float, clips: int) -> dict[str, Any]:
+    """Frames of a 24th of a clip, and of 25 ms at most, with a denoiser's window of 20 latents at most."""
+    small = sensor.width * sensor.height <= SMALL_PIXELS
+    step_us = min(max(round(seconds * 1e6 / 24), 100), 25_000)
+    frames = 8 if small and step_us < 25_000 else 4
+    latents = max(2, round(seconds * 1e6 / (step_us * frames)))
+    window = min(latents, 20)
+    light = small and latents <= 6
+    classifier = {"steps": 1200, "batch_size": 32} if light else {"steps": 400, "batch_size": 16}
+    codec = {"width": 48, "latent_size": 32} if small else {"width": 32, "latent_size": 64}
+    settings: dict[str, Any] = {
+        "dataset": {"seconds": seconds},
+        "autoencoder": {
+            "batch_size": 32 if small else 24,
+            "network": {"step_us": step_us, "frames": frames, **codec},
+        },
+        "diffusion": {
+            "batch_size": min(128, 640 // window),
+            "variants": min(max(ENCODED_LATENTS[small] // (clips * latents), 4), 256),
+            "network": {"window": window},
+        },
+        "classifier": classifier | {"network": {"step_us": 2 * step_us, "frames": 4}},
+        "evaluate": classifier | {"network": {"step_us": 2 * step_us, "frames": 6}},
+    }
+    if clips < FEW_CLIPS:
+        # A model of a few clips learns them by heart, and the gate would refuse all that it makes as copies.
+        settings["augmentation"] = {"shift": 0.15, "stretch": 0.25, "bend": 0.03}
+    return settings

@@ -1,0 +1,474 @@
+# The prompts of each class, one a line. Edit them freely; `dvc repro` picks up the change.
+# Give every class many wordings, and say only what holds for all of its clips.
+# A prompt that holds a colon or a # needs quotes. These prompts are model-written.
+# Left, right and clockwise are as the performer sees them.
+
+hand clapping:
+  - clapping
+  - a person clapping
+  - someone is clapping
+  - a man clapping
+  - a woman is clapping
+  - front view of somebody clapping
+  - a video of a person clapping
+  - an event camera sees someone clapping
+  - a performer keeps clapping
+  - clapping their hands
+  - a person clapping their hands
+  - someone is clapping their hands
+  - a man clapping their hands
+  - a woman is clapping their hands
+  - front view of somebody clapping their hands
+  - a video of a person clapping their hands
+  - an event camera sees someone clapping their hands
+  - a performer keeps clapping their hands
+  - applauding
+  - a person applauding
+  - someone is applauding
+  - a man applauding
+  - a woman is applauding
+  - front view of somebody applauding
+  - a video of a person applauding
+  - an event camera sees someone applauding
+  - a performer keeps applauding
+  - clapping with both hands
+  - a person clapping with both hands
+  - someone is clapping with both hands
+  - a man clapping with both hands
+  - a woman is clapping with both hands
+  - front view of somebody clapping with both hands
+  - a video of a person clapping with both hands
+  - an event camera sees someone clapping with both hands
+  - a performer keeps clapping with both hands
+  - giving a round of applause
+  - a person giving a round of applause
+  - someone is giving a round of applause
+  - a man giving a round of applause
+  - a woman is giving a round of applause
+  - front view of somebody giving a round of applause
+  - a video of a person giving a round of applause
+  - an event camera sees someone giving a round of applause
+  - a performer keeps giving a round of applause
+
+right hand wave:
+  - waving the right hand
+  - a person waving the right hand
+  - someone is waving the right hand
+  - a man waving the right hand
+  - a woman is waving the right hand
+  - front view of somebody waving the right hand
+  - a video of a person waving the right hand
+  - an event camera sees someone waving the right hand
+  - a performer keeps waving the right hand
+  - waving with their right hand
+  - a person waving with their right hand
+  - someone is waving with their right hand
+  - a man waving with their right hand
+  - a woman is waving with their right hand
+  - front view of somebody waving with their right hand
+  - a video of a person waving with their right hand
+  - an event camera sees someone waving with their right hand
+  - a performer keeps waving with their right hand
+  - giving a wave with the right hand
+  - a person giving a wave with the right hand
+  - someone is giving a wave with the right hand
+  - a man giving a wave with the right hand
+  - a woman is giving a wave with the right hand
+  - front view of somebody giving a wave with the right hand
+  - a video of a person giving a wave with the right hand
+  - an event camera sees someone giving a wave with the right hand
+  - a performer keeps giving a wave with the right hand
+  - waving hello with the right arm
+  - a person waving hello with the right arm
+  - someone is waving hello with the right arm
+  - a man waving hello with the right arm
+  - a woman is waving hello with the right arm
+  - front view of somebody waving hello with the right arm
+  - a video of a person waving hello with the right arm
+  - an event camera sees someone waving hello with the right arm
+  - a performer keeps waving hello with the right arm
+  - doing a right hand wave
+  - a person doing a right hand wave
+  - someone is doing a right hand wave
+  - a man doing a right hand wave
+  - a woman is doing a right hand wave
+  - front view of somebody doing a right hand wave
+  - a video of a person doing a right hand wave
+  - an event camera sees someone doing a right hand wave
+  - a performer keeps doing a right hand wave
+
+left hand wave:
+  - waving the left hand
+  - a person waving the left hand
+  - someone is waving the left hand
+  - a man waving the left hand
+  - a woman is waving the left hand
+  - front view of somebody waving the left hand
+  - a video of a person waving the left hand
+  - an event camera sees someone waving the left hand
+  - a performer keeps waving the left hand
+  - waving with their left hand
+  - a person waving with their left hand
+  - someone is waving with their left hand
+  - a man waving with their left hand
+  - a woman is waving with their left hand
+  - front view of somebody waving with their left hand
+  - a video of a person waving with their left hand
+  - an event camera sees someone waving with their left hand
+  - a performer keeps waving with their left hand
+  - giving a wave with the left hand
+  - a person giving a wave with the left hand
+  - someone is giving a wave with the left hand
+  - a man giving a wave with the left hand
+  - a woman is giving a wave with the left hand
+  - front view of somebody giving a wave with the left hand
+  - a video of a person giving a wave with the left hand
+  - an event camera sees someone giving a wave with the left hand
+  - a performer keeps giving a wave with the left hand
+  - waving hello with the left arm
+  - a person waving hello with the left arm
+  - someone is waving hello with the left arm
+  - a man waving hello with the left arm
+  - a woman is waving hello with the left arm
+  - front view of somebody waving hello with the left arm
+  - a video of a person waving hello with the left arm
+  - an event camera sees someone waving hello with the left arm
+  - a performer keeps waving hello with the left arm
+  - doing a left hand wave
+  - a person doing a left hand wave
+  - someone is doing a left hand wave
+  - a man doing a left hand wave
+  - a woman is doing a left hand wave
+  - front view of somebody doing a left hand wave
+  - a video of a person doing a left hand wave
+  - an event camera sees someone doing a left hand wave
+  - a performer keeps doing a left hand wave
+
+right arm clockwise:
+  - rotating the right arm clockwise
+  - a person rotating the right arm clockwise
+  - someone is rotating the right arm clockwise
+  - a man rotating the right arm clockwise
+  - a woman is rotating the right arm clockwise
+  - front view of somebody rotating the right arm clockwise
+  - a video of a person rotating the right arm clockwise
+  - an event camera sees someone rotating the right arm clockwise
+  - a performer keeps rotating the right arm clockwise
+  - circling their right arm clockwise
+  - a person circling their right arm clockwise
+  - someone is circling their right arm clockwise
+  - a man circling their right arm clockwise
+  - a woman is circling their right arm clockwise
+  - front view of somebody circling their right arm clockwise
+  - a video of a person circling their right arm clockwise
+  - an event camera sees someone circling their right arm clockwise
+  - a performer keeps circling their right arm clockwise
+  - turning the right arm clockwise
+  - a person turning the right arm clockwise
+  - someone is turning the right arm clockwise
+  - a man turning the right arm clockwise
+  - a woman is turning the right arm clockwise
+  - front view of somebody turning the right arm clockwise
+  - a video of a person turning the right arm clockwise
+  - an event camera sees someone turning the right arm clockwise
+  - a performer keeps turning the right arm clockwise
+  - swinging their right arm in clockwise circles
+  - a person swinging their right arm in clockwise circles
+  - someone is swinging their right arm in clockwise circles
+  - a man swinging their right arm in clockwise circles
+  - a woman is swinging their right arm in clockwise circles
+  - front view of somebody swinging their right arm in clockwise circles
+  - a video of a person swinging their right arm in clockwise circles
+  - an event camera sees someone swinging their right arm in clockwise circles
+  - a performer keeps swinging their right arm in clockwise circles
+  - moving the right hand in a circle, clockwise
+  - a person moving the right hand in a circle, clockwise
+  - someone is moving the right hand in a circle, clockwise
+  - a man moving the right hand in a circle, clockwise
+  - a woman is moving the right hand in a circle, clockwise
+  - front view of somebody moving the right hand in a circle, clockwise
+  - a video of a person moving the right hand in a circle, clockwise
+  - an event camera sees someone moving the right hand in a circle, clockwise
+  - a performer keeps moving the right hand in a circle, clockwise
+
+right arm counter-clockwise:
+  - rotating the right arm counter-clockwise
+  - a person rotating the right arm counter-clockwise
+  - someone is rotating the right arm counter-clockwise
+  - a man rotating the right arm counter-clockwise
+  - a woman is rotating the right arm counter-clockwise
+  - front view of somebody rotating the right arm counter-clockwise
+  - a video of a person rotating the right arm counter-clockwise
+  - an event camera sees someone rotating the right arm counter-clockwise
+  - a performer keeps rotating the right arm counter-clockwise
+  - circling their right arm counterclockwise
+  - a person circling their right arm counterclockwise
+  - someone is circling their right arm counterclockwise
+  - a man circling their right arm counterclockwise
+  - a woman is circling their right arm counterclockwise
+  - front view of somebody circling their right arm counterclockwise
+  - a video of a person circling their right arm counterclockwise
+  - an event camera sees someone circling their right arm counterclockwise
+  - a performer keeps circling their right arm counterclockwise
+  - turning the right arm anticlockwise
+  - a person turning the right arm anticlockwise
+  - someone is turning the right arm anticlockwise
+  - a man turning the right arm anticlockwise
+  - a woman is turning the right arm anticlockwise
+  - front view of somebody turning the right arm anticlockwise
+  - a video of a person turning the right arm anticlockwise
+  - an event camera sees someone turning the right arm anticlockwise
+  - a performer keeps turning the right arm anticlockwise
+  - swinging their right arm in counter clockwise circles
+  - a person swinging their right arm in counter clockwise circles
+  - someone is swinging their right arm in counter clockwise circles
+  - a man swinging their right arm in counter clockwise circles
+  - a woman is swinging their right arm in counter clockwise circles
+  - front view of somebody swinging their right arm in counter clockwise circles
+  - a video of a person swinging their right arm in counter clockwise circles
+  - an event camera sees someone swinging their right arm in counter clockwise circles
+  - a performer keeps swinging their right arm in counter clockwise circles
+  - moving the right hand in a circle, counter-clockwise
+  - a person moving the right hand in a circle, counter-clockwise
+  - someone is moving the right hand in a circle, counter-clockwise
+  - a man moving the right hand in a circle, counter-clockwise
+  - a woman is moving the right hand in a circle, counter-clockwise
+  - front view of somebody moving the right hand in a circle, counter-clockwise
+  - a video of a person moving the right hand in a circle, counter-clockwise
+  - an event camera sees someone moving the right hand in a circle, counter-clockwise
+  - a performer keeps moving the right hand in a circle, counter-clockwise
+
+left arm clockwise:
+  - rotating the left arm clockwise
+  - a person rotating the left arm clockwise
+  - someone is rotating the left arm clockwise
+  - a man rotating the left arm clockwise
+  - a woman is rotating the left arm clockwise
+  - front view of somebody rotating the left arm clockwise
+  - a video of a person rotating the left arm clockwise
+  - an event camera sees someone rotating the left arm clockwise
+  - a performer keeps rotating the left arm clockwise
+  - circling their left arm clockwise
+  - a person circling their left arm clockwise
+  - someone is circling their left arm clockwise
+  - a man circling their left arm clockwise
+  - a woman is circling their left arm clockwise
+  - front view of somebody circling their left arm clockwise
+  - a video of a person circling their left arm clockwise
+  - an event camera sees someone circling their left arm clockwise
+  - a performer keeps circling their left arm clockwise
+  - turning the left arm clockwise
+  - a person turning the left arm clockwise
+  - someone is turning the left arm clockwise
+  - a man turning the left arm clockwise
+  - a woman is turning the left arm clockwise
+  - front view of somebody turning the left arm clockwise
+  - a video of a person turning the left arm clockwise
+  - an event camera sees someone turning the left arm clockwise
+  - a performer keeps turning the left arm clockwise
+  - swinging their left arm in clockwise circles
+  - a person swinging their left arm in clockwise circles
+  - someone is swinging their left arm in clockwise circles
+  - a man swinging their left arm in clockwise circles
+  - a woman is swinging their left arm in clockwise circles
+  - front view of somebody swinging their left arm in clockwise circles
+  - a video of a person swinging their left arm in clockwise circles
+  - an event camera sees someone swinging their left arm in clockwise circles
+  - a performer keeps swinging their left arm in clockwise circles
+  - moving the left hand in a circle, clockwise
+  - a person moving the left hand in a circle, clockwise
+  - someone is moving the left hand in a circle, clockwise
+  - a man moving the left hand in a circle, clockwise
+  - a woman is moving the left hand in a circle, clockwise
+  - front view of somebody moving the left hand in a circle, clockwise
+  - a video of a person moving the left hand in a circle, clockwise
+  - an event camera sees someone moving the left hand in a circle, clockwise
+  - a performer keeps moving the left hand in a circle, clockwise
+
+left arm counter-clockwise:
+  - rotating the left arm counter-clockwise
+  - a person rotating the left arm counter-clockwise
+  - someone is rotating the left arm counter-clockwise
+  - a man rotating the left arm counter-clockwise
+  - a woman is rotating the left arm counter-clockwise
+  - front view of somebody rotating the left arm counter-clockwise
+  - a video of a person rotating the left arm counter-clockwise
+  - an event camera sees someone rotating the left arm counter-clockwise
+  - a performer keeps rotating the left arm counter-clockwise
+  - circling their left arm counterclockwise
+  - a person circling their left arm counterclockwise
+  - someone is circling their left arm counterclockwise
+  - a man circling their left arm counterclockwise
+  - a woman is circling their left arm counterclockwise
+  - front view of somebody circling their left arm counterclockwise
+  - a video of a person circling their left arm counterclockwise
+  - an event camera sees someone circling their left arm counterclockwise
+  - a performer keeps circling their left arm counterclockwise
+  - turning the left arm anticlockwise
+  - a person turning the left arm anticlockwise
+  - someone is turning the left arm anticlockwise
+  - a man turning the left arm anticlockwise
+  - a woman is turning the left arm anticlockwise
+  - front view of somebody turning the left arm anticlockwise
+  - a video of a person turning the left arm anticlockwise
+  - an event camera sees someone turning the left arm anticlockwise
+  - a performer keeps turning the left arm anticlockwise
+  - swinging their left arm in counter clockwise circles
+  - a person swinging their left arm in counter clockwise circles
+  - someone is swinging their left arm in counter clockwise circles
+  - a man swinging their left arm in counter clockwise circles
+  - a woman is swinging their left arm in counter clockwise circles
+  - front view of somebody swinging their left arm in counter clockwise circles
+  - a video of a person swinging their left arm in counter clockwise circles
+  - an event camera sees someone swinging their left arm in counter clockwise circles
+  - a performer keeps swinging their left arm in counter clockwise circles
+  - moving the left hand in a circle, counter-clockwise
+  - a person moving the left hand in a circle, counter-clockwise
+  - someone is moving the left hand in a circle, counter-clockwise
+  - a man moving the left hand in a circle, counter-clockwise
+  - a woman is moving the left hand in a circle, counter-clockwise
+  - front view of somebody moving the left hand in a circle, counter-clockwise
+  - a video of a person moving the left hand in a circle, counter-clockwise
+  - an event camera sees someone moving the left hand in a circle, counter-clockwise
+  - a performer keeps moving the left hand in a circle, counter-clockwise
+
+forearm roll:
+  - rolling their forearms
+  - a person rolling their forearms
+  - someone is rolling their forearms
+  - a man rolling their forearms
+  - a woman is rolling their forearms
+  - front view of somebody rolling their forearms
+  - a video of a person rolling their forearms
+  - an event camera sees someone rolling their forearms
+  - a performer keeps rolling their forearms
+  - doing a forearm roll
+  - a person doing a forearm roll
+  - someone is doing a forearm roll
+  - a man doing a forearm roll
+  - a woman is doing a forearm roll
+  - front view of somebody doing a forearm roll
+  - a video of a person doing a forearm roll
+  - an event camera sees someone doing a forearm roll
+  - a performer keeps doing a forearm roll
+  - rolling one forearm over the other
+  - a person rolling one forearm over the other
+  - someone is rolling one forearm over the other
+  - a man rolling one forearm over the other
+  - a woman is rolling one forearm over the other
+  - front view of somebody rolling one forearm over the other
+  - a video of a person rolling one forearm over the other
+  - an event camera sees someone rolling one forearm over the other
+  - a performer keeps rolling one forearm over the other
+  - winding their forearms around each other
+  - a person winding their forearms around each other
+  - someone is winding their forearms around each other
+  - a man winding their forearms around each other
+  - a woman is winding their forearms around each other
+  - front view of somebody winding their forearms around each other
+  - a video of a person winding their forearms around each other
+  - an event camera sees someone winding their forearms around each other
+  - a performer keeps winding their forearms around each other
+  - doing an arm roll with both forearms
+  - a person doing an arm roll with both forearms
+  - someone is doing an arm roll with both forearms
+  - a man doing an arm roll with both forearms
+  - a woman is doing an arm roll with both forearms
+  - front view of somebody doing an arm roll with both forearms
+  - a video of a person doing an arm roll with both forearms
+  - an event camera sees someone doing an arm roll with both forearms
+  - a performer keeps doing an arm roll with both forearms
+
+air drums:
+  - playing air drums
+  - a person playing air drums
+  - someone is playing air drums
+  - a man playing air drums
+  - a woman is playing air drums
+  - front view of somebody playing air drums
+  - a video of a person playing air drums
+  - an event camera sees someone playing air drums
+  - a performer keeps playing air drums
+  - drumming in the air
+  - a person drumming in the air
+  - someone is drumming in the air
+  - a man drumming in the air
+  - a woman is drumming in the air
+  - front view of somebody drumming in the air
+  - a video of a person drumming in the air
+  - an event camera sees someone drumming in the air
+  - a performer keeps drumming in the air
+  - playing imaginary drums
+  - a person playing imaginary drums
+  - someone is playing imaginary drums
+  - a man playing imaginary drums
+  - a woman is playing imaginary drums
+  - front view of somebody playing imaginary drums
+  - a video of a person playing imaginary drums
+  - an event camera sees someone playing imaginary drums
+  - a performer keeps playing imaginary drums
+  - pretending to drum
+  - a person pretending to drum
+  - someone is pretending to drum
+  - a man pretending to drum
+  - a woman is pretending to drum
+  - front view of somebody pretending to drum
+  - a video of a person pretending to drum
+  - an event camera sees someone pretending to drum
+  - a performer keeps pretending to drum
+  - beating invisible drums
+  - a person beating invisible drums
+  - someone is beating invisible drums
+  - a man beating invisible drums
+  - a woman is beating invisible drums
+  - front view of somebody beating invisible drums
+  - a video of a person beating invisible drums
+  - an event camera sees someone beating invisible drums
+  - a performer keeps beating invisible drums
+
+air guitar:
+  - playing air guitar
+  - a person playing air guitar
+  - someone is playing air guitar
+  - a man playing air guitar
+  - a woman is playing air guitar
+  - front view of somebody playing air guitar
+  - a video of a person playing air guitar
+  - an event camera sees someone playing air guitar
+  - a performer keeps playing air guitar
+  - strumming an imaginary guitar
+  - a person strumming an imaginary guitar
+  - someone is strumming an imaginary guitar
+  - a man strumming an imaginary guitar
+  - a woman is strumming an imaginary guitar
+  - front view of somebody strumming an imaginary guitar
+  - a video of a person strumming an imaginary guitar
+  - an event camera sees someone strumming an imaginary guitar
+  - a performer keeps strumming an imaginary guitar
+  - pretending to play the guitar
+  - a person pretending to play the guitar
+  - someone is pretending to play the guitar
+  - a man pretending to play the guitar
+  - a woman is pretending to play the guitar
+  - front view of somebody pretending to play the guitar
+  - a video of a person pretending to play the guitar
+  - an event camera sees someone pretending to play the guitar
+  - a performer keeps pretending to play the guitar
+  - miming a guitar
+  - a person miming a guitar
+  - someone is miming a guitar
+  - a man miming a guitar
+  - a woman is miming a guitar
+  - front view of somebody miming a guitar
+  - a video of a person miming a guitar
+  - an event camera sees someone miming a guitar
+  - a performer keeps miming a guitar
+  - strumming an air guitar
+  - a person strumming an air guitar
+  - someone is strumming an air guitar
+  - a man strumming an air guitar
+  - a woman is strumming an air guitar
+  - front view of somebody strumming an air guitar
+  - a video of a person strumming an air guitar
+  - an event camera sees someone strumming an air guitar
+  - a performer keeps strumming an air guitar
