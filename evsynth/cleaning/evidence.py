@@ -148,25 +148,14 @@ def _pool(features: NDArray, before: NDArray, after: NDArray, lines: NDArray) ->
     for pair in range(PAIRED // 2):
         u, v = 2 * pair, 2 * pair + 1
         for j in range(BLOCK):
-            gap_u, gap_v = (
-                fast_log2(min(before[u, j], after[u, j])),
-                fast_log2(min(before[v, j], after[v, j])),
-            )
-            near[0, j] = _below(KNOTS[0], gap_u) + _below(KNOTS[0], gap_v)
-            near[1, j] = _below(KNOTS[1], gap_u) + _below(KNOTS[1], gap_v)
-            near[2, j] = _below(KNOTS[2], gap_u) + _below(KNOTS[2], gap_v)
+            _nearness(near, j, min(before[u, j], after[u, j]), min(before[v, j], after[v, j]))
         for k in range(3):
             _add(features[RINGS + 3 * RING[pair] + k], near[k])
             if pair < 12:
                 _add(lines[k, pair % 4], near[k])
         if pair < 4:
             for j in range(BLOCK):
-                gap_u, gap_v = (
-                    fast_log2(max(before[u, j], after[u, j])),
-                    fast_log2(max(before[v, j], after[v, j])),
-                )
-                near[0, j] = _below(KNOTS[0], gap_u) + _below(KNOTS[0], gap_v)
-                near[1, j] = _below(KNOTS[1], gap_u) + _below(KNOTS[1], gap_v)
+                _nearness(near, j, max(before[u, j], after[u, j]), max(before[v, j], after[v, j]))
             _add(features[BOTH_WAYS], near[0])
             _add(features[BOTH_WAYS + 1], near[1])
         if pair < 8:
@@ -185,6 +174,15 @@ def _pool(features: NDArray, before: NDArray, after: NDArray, lines: NDArray) ->
     for j in range(BLOCK):
         features[OWN, j] = _below(KNOTS[0], fast_log2(before[PAIRED, j]))
         features[OWN + 1, j] = _below(KNOTS[0], fast_log2(after[PAIRED, j]))
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _nearness(near: NDArray, j: int, one: np.float32, other: np.float32) -> None:
+    """How far the gaps to two opposite pixels lie below each knot, together."""
+    one, other = fast_log2(one), fast_log2(other)
+    near[0, j] = _below(KNOTS[0], one) + _below(KNOTS[0], other)
+    near[1, j] = _below(KNOTS[1], one) + _below(KNOTS[1], other)
+    near[2, j] = _below(KNOTS[2], one) + _below(KNOTS[2], other)
 
 
 @njit(cache=True, nogil=True, inline="always")
