@@ -85,8 +85,8 @@ diffusion:
   reader_steps: 400
   # Rewordings, and as many near misses, that are made up from the prompts for those steps.
   reader_examples: 600
-  # Versions of each clip that it learns from: the clip itself, then augmented ones.
-  variants: 32
+  # Latents that it learns from: those of every clip, then of augmented versions up to this number.
+  latents: 70000
   network:
     name: transformer
     # Latents that it sees at once; longer clips are continued window by window.

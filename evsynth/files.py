@@ -10,6 +10,8 @@ from pathlib import Path
 
 from evsynth.errors import UserError
 
+PARTIAL = ".partial-"
+
 
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
@@ -85,5 +87,5 @@ def _spare(path: Path, inputs: Iterable[Path]) -> None:
 @contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as scratch:
         yield Path(scratch)

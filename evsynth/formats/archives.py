@@ -15,6 +15,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, NamedTuple
 
 from evsynth.errors import UserError
+from evsynth.files import PARTIAL
 
 MAX_BYTES = 256 * 2**30
 MAX_ENTRIES = 2_000_000
@@ -44,7 +45,7 @@ def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
     if not path.is_file():
         raise UserError(f"{path} does not exist. Name a folder, or a zip or tar archive.")
     scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=scratch, prefix=".unpacked-") as folder:
+    with tempfile.TemporaryDirectory(dir=scratch, prefix=PARTIAL) as folder:
         try:
             _unpack(path, Path(folder))
         except UserError:

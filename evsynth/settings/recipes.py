@@ -13,7 +13,7 @@ RECIPES: dict[str, dict[str, Any]] = {
             "batch_size": 8,
             "reader_steps": 200,
             "reader_examples": 100,
-            "variants": 1,
+            "latents": 0,
             "network": {"width": 32, "layers": 1},
         },
         "classifier": {"steps": 10, "batch_size": 8, "network": {"width": 4}},

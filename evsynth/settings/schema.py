@@ -85,8 +85,8 @@ class DiffusionTraining(Training):
     """Steps that first teach it which class a prompt asks for, and what to refuse."""
     reader_examples: int = Field(default=600, ge=0, le=100_000)
     """Rewordings, and as many near misses, that are made up from the prompts for those steps."""
-    variants: int = Field(default=32, ge=1, le=1024)
-    """Versions of each clip that it learns from: the clip itself, then augmented ones."""
+    latents: int = Field(default=70_000, ge=0, le=1_000_000_000)
+    """Latents that it learns from: those of every clip, then of augmented versions up to this number."""
     network: DenoiserSpec = DenoiserSpec()
 
 

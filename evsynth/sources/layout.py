@@ -108,8 +108,8 @@ def _listed(path: Path, lines: Sequence[Line], split: str, group: str) -> Iterat
         raise UserError(f"{lines[-1].place}: {path.name} is given {len(groups)} groups. A recording has one.")
     for line in lines:
         span = (line.number("start"), line.number("end")) if line.text("start") or line.text("end") else None
-        if not line.text("class"):
-            raise UserError(f"{line.place} has no class. Give it one, or remove the row.")
+        if not line.text("class") or not line.text("class").isprintable():
+            raise UserError(f"{line.place}: the class is {line.text('class')!r}. Give it a plain name.")
         if span and span[0] >= span[1]:
             raise UserError(f"{line.place}: start must come before end.")
         if not span and len(lines) > 1:

@@ -37,7 +37,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
             f"{path} is larger than {MAX_BYTES >> 20} MiB, the most that a table of labels may be."
         )
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
+        lines = path.read_text("utf-8-sig").splitlines(keepends=True)
         for separator in ",;\t|":
             rows = [
                 [cell.strip() for cell in row]

@@ -6,7 +6,6 @@ from evsynth.events.clip import Sensor
 
 SMALL_PIXELS = 64 * 64
 FEW_CLIPS = 60
-ENCODED_LATENTS = {True: 70_000, False: 40_000}
 
 
 def time_scale(sensor: Sensor, seconds: float, clips: int) -> dict[str, Any]:
@@ -27,7 +26,7 @@ def time_scale(sensor: Sensor, seconds: float, clips: int) -> dict[str, Any]:
         },
         "diffusion": {
             "batch_size": min(128, 640 // window),
-            "variants": min(max(ENCODED_LATENTS[small] // (clips * latents), 4), 256),
+            "latents": 70_000 if small else 40_000,
             "network": {"window": window},
         },
         "classifier": classifier | {"network": {"step_us": 2 * step_us, "frames": 4}},

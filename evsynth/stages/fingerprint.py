@@ -4,8 +4,9 @@ DVC can depend only on paths in the workspace, and the package and the recording
 """
 
 import json
+import shutil
 
-from evsynth.files import new_folder
+from evsynth.files import PARTIAL, new_folder
 from evsynth.settings.schema import Settings
 from evsynth.stages.configuration import check, data_paths, load_prompts
 from evsynth.stages.digests import code_digest, data_digest
@@ -19,6 +20,10 @@ def run(workspace: Workspace, settings: Settings) -> None:
     check(workspace, settings)
     load_prompts(workspace, settings)
     follow_git(workspace)
+    # A killed stage cannot remove what it was writing.
+    for parent in (workspace.data / "models", workspace.data / "curves", workspace.data, workspace.scratch):
+        for litter in parent.glob(f"{PARTIAL}*"):
+            shutil.rmtree(litter)
     outside = {"ingest": data_paths(workspace, settings.source)} | {
         f"train-{name}": [folder]
         for name, training in settings.starts().items()

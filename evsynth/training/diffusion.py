@@ -61,7 +61,7 @@ def train_diffusion(
     labels = torch.tensor(
         [real.classes.index(name) if name else len(real.classes) for name in examples.values()]
     )
-    pool = LatentPool(codec, ClipPool(real, "train", augmentation=augmentation), settings.variants, rng)
+    pool = LatentPool(codec, ClipPool(real, "train", augmentation=augmentation), settings.latents, rng)
     validation = ClipPool(real, "validation")
     phases = [
         _reader_phase(reader, tokens, labels, settings.reader_steps),
@@ -72,7 +72,7 @@ def train_diffusion(
             partial(_flow_loss, denoiser),
             settings.steps,
             settings.learning_rate,
-            partial(batch, LatentPool(codec, validation, 1, rng)) if validation else None,
+            partial(batch, LatentPool(codec, validation, 0, rng)) if validation else None,
         ),
     ]
     return train(nn.ModuleDict({"reader": reader, "denoiser": denoiser}), phases, run)

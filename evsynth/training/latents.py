@@ -10,11 +10,15 @@ from evsynth.models.codec import PoissonCodec
 from evsynth.models.device import best_device
 from evsynth.training.clips import ClipPool, whole_spans
 
+MAX_VARIANTS = 256
+
 
 class LatentPool:
-    """The latents of each clip and of `variants − 1` augmented versions of it, end to end."""
+    """The latents of each clip and of augmented versions of it, about `wanted` in all, end to end."""
 
-    def __init__(self, codec: PoissonCodec, clips: ClipPool, variants: int, rng: np.random.Generator) -> None:
+    def __init__(self, codec: PoissonCodec, clips: ClipPool, wanted: int, rng: np.random.Generator) -> None:
+        plain = sum(whole_spans(row["duration_us"], codec.span_us) for row in clips.rows)
+        variants = min(max(wanted // plain, 1), MAX_VARIANTS)
         self.clips, self.variants = clips, variants
         codec.to(best_device())
         latents, self._place, start = [], {}, 0

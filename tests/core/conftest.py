@@ -75,7 +75,7 @@ def model(bars, encoder, tmp_path_factory):
     reader = Reader(ReaderSpec(text_size=encoder.size), CLASSES)
     denoiser = Denoiser(DenoiserSpec(window=6, width=64, layers=2), 8, encoder.size, 2)
     settings = DiffusionTraining(
-        steps=600, learning_rate=0.005, reader_steps=150, reader_examples=80, variants=4
+        steps=600, learning_rate=0.005, reader_steps=150, reader_examples=80, latents=1700
     )
     prompts = {name: [wording.format(name) for wording in WORDINGS] for name in CLASSES}
     train_diffusion(

@@ -7,6 +7,7 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor
 from evsynth.events.scaling import scale
 from evsynth.formats.recordings import read
+from evsynth.names import class_key
 from evsynth.sources.cutting import active_stretches, hot_pixels
 from evsynth.sources.splits import validation_groups
 
@@ -96,6 +97,10 @@ def test_users_splits_are_honoured_and_no_person_is_parted(ingested, tmp_path):
     assert set(column(real, "group", "split")) == expected
 
 
+def test_a_name_from_macos_is_the_name_that_was_typed():
+    assert class_key("Salue\u0301_Droite") == class_key("salué droite")
+
+
 def test_a_class_keeps_its_only_group():
     assert validation_groups([("a", "x"), ("b", "x"), ("b", "y")], 0.5) == set()
 
@@ -127,6 +132,7 @@ def test_labels_csv(ingested, tmp_path, table):
         ("file,class,start,end\na.npz,wave,soon,1\n", "line 2: start is 'soon'"),
         ("file,class,start_ms,end_ms\na.npz,wave,0,1\n", "name the column 'start_ms' just 'start'"),
         ("file,class\na.npz,wave\na.npz,clap\n", "each needs a start and an end"),
+        ('file,class\na.npz,"wave\nagain"\n', "line 2: the class is 'wave.*plain name"),
         ("a.npz,wave\n", "no header with the columns file, class"),
     ],
 )

@@ -1,0 +1,174 @@
+import getpass
+import json
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+
+from evsynth.formats.dataset import Dataset
+from evsynth.settings.params import edit_params
+from evsynth.stages.digests import PACKAGE, code_files
+from evsynth.stages.graph import stage_file
+
+PLAIN_PANDAS = """
+import sys, pandas as pd
+manifest = pd.read_parquet("manifest.parquet").set_index("clip_id")
+events = pd.read_parquet("events", filters=[("clip_id", "==", 17)])
+assert "evsynth" not in sys.modules and len(events) == manifest.n_events[17] > 0
+assert events.t.is_monotonic_increasing
+print(*events.dtypes)
+"""
+
+
+def clips(folder):
+    dataset = Dataset(folder)
+    return [dataset.clip(row) for row in dataset.rows]
+
+
+def test_the_dataset_follows_the_format(run, built):
+    folder = built / "data/dataset"
+    manifest = pd.read_parquet(folder / "manifest.parquet")
+    assert manifest.clip_id.tolist() == list(range(40))
+    assert manifest.groupby(["class_name", "split"]).size().tolist() == [3, 1] * 10
+    assert (manifest.class_name == manifest.label.astype(str)).all()
+    assert manifest[["width", "height", "duration_us"]].drop_duplicates().values.tolist() == [
+        [28, 20, 450_000]
+    ]
+    assert manifest.seed.is_unique and manifest.removed_share.between(0, 1).all()
+    assert {"rejected.parquet", "README.md", "croissant.json", "index.html"} <= {
+        p.name for p in folder.iterdir()
+    }
+    assert run(sys.executable, "-c", PLAIN_PANDAS, cwd=folder).split() == [
+        "int64",
+        "int64",
+        "int16",
+        "int16",
+        "int8",
+    ]
+    run("evsynth", "verify", folder)
+
+
+def test_the_example_trains_on_a_built_dataset(run, built):
+    example = PACKAGE.parent / "examples/train_classifier.py"
+    assert "of 10" in run(
+        sys.executable, example, "data/dataset", "--test", "data/real", "--epochs", 1, cwd=built
+    )
+
+
+def test_set_aside_wordings_are_in_no_clip(built):
+    prompts = pd.read_parquet(built / "data/prompts.parquet")
+    used = set(pd.read_parquet(built / "data/dataset/manifest.parquet").prompt)
+    assert (prompts.status == "held_out").sum() == 10
+    assert used == set(prompts.prompt[prompts.status == "train"])
+
+
+def test_nothing_of_this_machine_is_in_a_dataset_or_a_model(built, archive):
+    shared = [
+        path
+        for name in ("dataset", "models")
+        for path in (built / "data" / name).rglob("*")
+        if path.is_file()
+    ]
+    for path in shared:
+        for secret in (archive.stem, archive.parent.name, built.name, f"/{getpass.getuser()}/", "/tmp/"):
+            assert secret.encode() not in path.read_bytes(), path
+
+
+def test_metrics_curves_and_the_table_of_models(run, built, tmp_path):
+    shown = json.loads(run("dvc", "metrics", "show", "--json", cwd=built))
+    metrics = shown[""]["data"]["data/metrics.json"]["data"]
+    assert (metrics["gate"]["validation_clips"], metrics["usefulness"]["test_clips"]) == (10, 10)
+    assert metrics["before_gate"]["clips"] == 20
+    run("dvc", "plots", "show", "--out", tmp_path, cwd=built)
+    assert (tmp_path / "index.html").read_text().count("vegaEmbed(") == 3
+    models = pd.read_parquet(built / "data/models.parquet").set_index("name")
+    assert models.sha256["diffusion"] == Dataset(built / "data/dataset").provenance["models"]["denoiser"]
+    assert models.score["autoencoder"] == metrics["autoencoder"]["f1"]
+
+
+def test_each_change_reruns_only_what_it_concerns(repro, built, workspace, archive, tmp_path):
+    (workspace / "data/.partial-of-a-killed-stage").mkdir()
+    assert repro(workspace) == ["fingerprint"]
+    assert not list(workspace.glob("data/.partial-*"))
+    moved = shutil.copy(archive, tmp_path / "moved.zip")
+    edit_params(workspace / "params.yaml", {"compute.workers": 1, "source.data": str(moved)})
+    assert repro(workspace) == ["fingerprint"]
+    edit_params(workspace / "params.yaml", {"dataset.clips_per_class": 18})
+    assert repro(workspace) == ["fingerprint", "synthesize", "evaluate", "publish"]
+    grown = clips(workspace / "data/dataset")
+    assert len(grown) == 180
+    assert grown[:40] == clips(built / "data/dataset")
+
+
+def test_an_edit_to_the_browser_retrains_nothing(repro, workspace, tmp_path):
+    package = shutil.copytree(PACKAGE, tmp_path / "edited/evsynth")
+    page = next(path for path in sorted((package / "report").rglob("*.css")))
+    page.write_text(page.read_text() + "\n/* an edit */\n")
+    ran = repro(workspace, env={"PYTHONPATH": str(package.parent)})
+    assert "publish" in ran
+    assert not [stage for stage in ran if stage.startswith(("train", "synth"))]
+
+
+@pytest.mark.parametrize(
+    ("stage", "reached", "apart"),
+    [
+        (
+            "train-autoencoder",
+            ["models/codec.py", "training/loop.py"],
+            ["report", "cleaning", "formats/recordings"],
+        ),
+        (
+            "train-diffusion",
+            ["text/vocabulary.toml"],
+            ["report", "cleaning", "synthesis", "formats/recordings"],
+        ),
+        ("ingest", ["formats/recordings/nmnist.py", "sources/n_mnist.py"], ["report", "training"]),
+        ("synthesize", ["cleaning/cut.py", "quality/gate.py", "events/firing.py"], ["report", "training"]),
+    ],
+)
+def test_a_stage_is_fingerprinted_by_the_code_that_it_runs(stage, reached, apart):
+    files = {path.relative_to(PACKAGE).as_posix() for path in code_files(stage_file(stage))}
+    assert set(reached) <= files
+    assert not [name for name in files if name.startswith(tuple(apart))]
+
+
+def test_low_yield_stops_the_build_and_the_last_dataset_stays(run, built, workspace):
+    edit_params(workspace / "params.yaml", {"gate.min_rate": 100.0, "gate.min_yield": 0.6})
+    output = run("dvc", "repro", cwd=workspace, fails=True)
+    assert "Class '0' cannot be filled: 0 of 16" in output
+    assert "gate.min_rate" in output
+    assert set(pd.read_parquet(workspace / "data/rejects/rejected.parquet").reason) == {"empty"}
+    assert len(clips(workspace / "data/rejects")) == 16
+    assert clips(workspace / "data/dataset") == clips(built / "data/dataset")
+
+
+def test_zero_steps_copy_a_start(repro, init, built, tmp_path):
+    names = ["autoencoder", "diffusion", "classifier"]
+    starts = [
+        setting for n in names for setting in (f"{n}.steps=0", f"{n}.start={built / 'data/models' / n}")
+    ]
+    folder = init(tmp_path / "reuse", *starts)
+    repro(folder, "synthesize")
+    assert clips(folder / "data/synthesis") == clips(built / "data/dataset")
+
+
+def test_a_workspace_can_move_under_git(run, repro, workspace):
+    run("git", "init", cwd=workspace)
+    assert repro(workspace) == ["fingerprint"]
+    assert "no_scm" not in (workspace / ".dvc/config.local").read_text()
+    tracked = run("git", "ls-files", "--others", "--exclude-standard", cwd=workspace).split()
+    assert {"dvc.lock", "params.yaml", "data/metrics.json", "data/curves/diffusion.csv"} <= set(tracked)
+    assert not [name for name in tracked if name.endswith((".parquet", ".safetensors"))]
+
+
+def test_the_smoke_recipe_on_real_digits(run, repro, samples, tmp_path):
+    data = samples / "n-mnist-sample.zip"
+    run("evsynth", "init", tmp_path, "--source", "n-mnist", "--data", data, "--recipe", "smoke")
+    assert len(repro(tmp_path)) == 9
+    real = pd.read_parquet(tmp_path / "data/real/manifest.parquet")
+    assert real.split.value_counts().to_dict() == {"train": 724, "test": 100, "validation": 76}
+    assert real.groupby("class_name").size()["1"] == 98 + 14
+    assert {(clip.sensor, clip.duration_us) for clip in clips(tmp_path / "data/dataset")} == {
+        ((34, 34), 300_000)
+    }

@@ -1,0 +1,58 @@
+import pandas as pd
+import pytest
+
+import evsynth
+from evsynth.formats.dataset import Dataset
+from evsynth.stages.generate import Request
+
+
+def test_the_command_and_the_function_make_the_same_clips(run, built, tmp_path):
+    prompts = ["a handwritten seven", "the digit two"]
+    options = ["-n", 3, "--seconds", 0.7, "--seed", 5]
+    output = run("evsynth", "generate", *prompts, "-o", tmp_path / "out", *options, "--workspace", built)
+    assert str(built) in output
+    manifest = pd.read_parquet(tmp_path / "out/manifest.parquet")
+    assert manifest.label.tolist() == [7, 7, 7, 2, 2, 2]
+    assert manifest.prompt.tolist() == [prompts[0]] * 3 + [prompts[1]] * 3
+    assert set(manifest.duration_us) == {700_000}
+    dataset = Dataset(tmp_path / "out")
+    assert list(map(dataset.clip, dataset.rows)) == evsynth.generate(
+        prompts, 3, seconds=0.7, seed=5, workspace=built
+    )
+    assert "--force" in run("evsynth", "generate", "x", "-o", tmp_path / "out", cwd=built, fails=True)
+
+
+def test_refused_prompts_are_quoted_and_nothing_is_written(run, built, tmp_path):
+    prompts = ["the digit two", "a dog runs on a beach", ""]
+    output = run("evsynth", "generate", *prompts, "-o", tmp_path / "out", cwd=built / "prompts", fails=True)
+    assert "'a dog runs on a beach'" in output and "'' is empty" in output and "digit two" not in output
+    assert not list(tmp_path.iterdir())
+
+
+def test_labels(built, tmp_path):
+    request = Request(["the digit two"], 1, None, 0, built)
+    for label, expected in [("mine", (0, "mine")), ("2", (2, "2"))]:
+        request.write(tmp_path / label, label, force=False)
+        [row] = Dataset(tmp_path / label).rows
+        assert (row["label"], row["class_name"], row["duration_us"]) == (*expected, 450_000)
+    with pytest.raises(evsynth.UserError, match="would mislabel"):
+        request.write(tmp_path / "wrong", "3", force=False)
+    for inside in ("data", "data/models", "data/models/diffusion"):
+        with pytest.raises(evsynth.UserError, match="destroy"):
+            request.write(built / inside, None, force=True)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"n": 0}, {"seconds": 0}, {"seconds": float("nan")}, {"seconds": 1e9}, {"seed": -1}]
+)
+def test_numbers_out_of_range(built, bad):
+    with pytest.raises(evsynth.UserError, match=f"{next(iter(bad))} is"):
+        evsynth.generate("the digit two", workspace=built, **bad)
+
+
+def test_without_a_model(init, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(evsynth.UserError, match="ships no weights"):
+        evsynth.generate("the digit two")
+    with pytest.raises(evsynth.UserError, match="dvc repro"):
+        evsynth.generate("the digit two", workspace=init(tmp_path / "new"))
