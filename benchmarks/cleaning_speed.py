@@ -2,7 +2,7 @@
 
     python benchmarks/cleaning_speed.py [millions of events in the file, 100 by default]
 
-The peers need `pip install tonic dv-processing`. Memory is read as Linux reports it.
+The peers need the `bench` extra. Memory is read as Linux reports it.
 """
 
 import subprocess

@@ -1,9 +1,7 @@
 """Tell signal from sensor noise with a graph cut over events."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Literal
 
@@ -15,6 +13,7 @@ from evsynth.cleaning.cut import Edges, Verdict, cut
 from evsynth.cleaning.windows import Columns, Window, framed, windows
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip
+from evsynth.parallel import cores, in_order
 
 Method = Literal["trace", "paper"]
 
@@ -54,12 +53,6 @@ def judge_stream(chunks: Iterable[Columns], method: Method = "trace") -> Iterato
     if len(first) < 2:
         yield from map(decide, first)
         return
-    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    threads = min(cores(), MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[tuple[Columns, Verdict]]] = deque()
-        for window in chain(first, rest):
-            running.append(pool.submit(decide, window))
-            if len(running) > threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from in_order(lambda window: pool.submit(decide, window), chain(first, rest), threads)

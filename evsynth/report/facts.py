@@ -20,6 +20,7 @@ COLUMNS = {
     "group": "The person or recording, for real clips",
     "file": "The shard that holds the clip's events",
     "row_group": "The row group of that shard",
+    "candidate": "The clip's place among its class's candidates, the refused ones included",
     "confidence": "The gate classifier's probability for the label",
     "copy_distance": "Distance to the nearest training clip, in copy thresholds: under 1 is a copy",
     "nearest_clip": "That training clip's number in the workspace that built the dataset",

@@ -37,7 +37,8 @@ def create_workspace(folder: Path, values: dict[str, Any], *, force: bool) -> li
     workspace = Workspace(folder.resolve())
     require_empty(folder, force=force)
     settings = resolve(values, "--set")
-    source, findings = find_source(settings.source.name), []
+    source = find_source(settings.source.name)
+    findings: list[str] = []
     if source.downloads and not settings.source.data:
         cache = fetch(source.downloads, user_cache_path("evsynth") / source.name)
         values = merged(values, {"source": {"data": str(cache)}})

@@ -3,11 +3,9 @@
 A block runs on one thread wherever it runs, so its clips do not depend on how many run beside it.
 """
 
-import os
 import pickle
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
@@ -17,6 +15,7 @@ import torch
 from evsynth.console import say
 from evsynth.errors import UserError
 from evsynth.models.device import best_device
+from evsynth.parallel import cores, in_order
 from evsynth.settings.schema import Compute
 
 Order = TypeVar("Order", contravariant=True)
@@ -38,49 +37,42 @@ class Workers(Generic[Order, Result]):
     count: Callable[[], int]
 
     def map(self, orders: Iterable[Order]) -> Iterator[Result]:
-        """Results in order, with few enough under way that memory does not grow with the orders."""
-        running: deque[Future[Result]] = deque()
-        for order in orders:
-            running.append(self.executor.submit(_work, self.job, order))
-            if len(running) > 2 * self.count():
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        return in_order(lambda order: self.executor.submit(_work, self.job, order), orders, 2 * self.count())
 
 
 @contextmanager
 def workers(job: Job[Order, Result], compute: Compute) -> Iterator[Workers[Order, Result]]:
-    cores = compute.workers or _cores()
+    count = compute.workers or cores()
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with _cluster(job, compute.scheduler, cores) if compute.scheduler else _threads(job, cores) as pool:
+        with _cluster(job, compute.scheduler, count) if compute.scheduler else _threads(job, count) as pool:
             yield pool
     finally:
         torch.set_num_threads(threads)
 
 
 @contextmanager
-def _threads(job: Job[Order, Result], cores: int) -> Iterator[Workers[Order, Result]]:
+def _threads(job: Job[Order, Result], count: int) -> Iterator[Workers[Order, Result]]:
     say(f"Generating on {best_device()}")
     job.to(best_device())
-    executor = ThreadPoolExecutor(cores)
+    executor = ThreadPoolExecutor(count)
     try:
-        yield Workers(executor, job, lambda: cores)
+        yield Workers(executor, job, lambda: count)
     finally:
         executor.shutdown(cancel_futures=True)
         job.to(torch.device("cpu"))
 
 
 @contextmanager
-def _cluster(job: Job[Order, Result], scheduler: str, cores: int) -> Iterator[Workers[Order, Result]]:
+def _cluster(job: Job[Order, Result], scheduler: str, count: int) -> Iterator[Workers[Order, Result]]:
     try:
         from dask import delayed
         from distributed import Client
     except ImportError as error:
         raise UserError("compute.scheduler needs Dask. Install evsynth with its `cluster` extra.") from error
     if scheduler == "local":
-        client = Client(n_workers=cores, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        client = Client(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     else:
         try:
             client = Client(scheduler, timeout=CONNECT_SECONDS)
@@ -100,10 +92,7 @@ def _unpickled(payload: bytes) -> Job[Any, Any]:
 
 
 def _work(job: Job[Order, Result], order: Order) -> Result:
+    """What a worker runs. On a cluster, only the worker knows its device."""
     torch.set_num_threads(1)
     job.to(best_device())
     return job(order)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
