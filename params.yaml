@@ -55,7 +55,7 @@ augmentation:
   stretch: 0.12
   # Largest rotation, in degrees.
   rotation: 10.0
-  # Typical smooth deformation, as a share of the sensor.
+  # Typical smooth deformation, as a share of the sensor. Only classifiers get it.
   bend: 0.025
 
 autoencoder:
@@ -110,7 +110,7 @@ classifier:
     name: convolutional
 
 sampling:
-  steps: 10
+  steps: 20
   # Higher gives clips that are easier to recognise, and less varied.
   guidance: 1.0
 

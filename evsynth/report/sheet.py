@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 from evsynth.events.clip import Clip
 from evsynth.events.frames import to_frames
 
-TILE, GAP, MARGIN, HEADER = 68, 3, 26, 30
+MIN_TILE, MAX_TILE = 64, 160
+GAP, MARGIN, HEADER = 3, 26, 30
 PAPER, ON, OFF = np.array([250, 250, 250]), np.array([213, 94, 0]), np.array([0, 114, 178])
 
 
@@ -16,28 +17,30 @@ def sheet(
     panels: Mapping[str, Sequence[Sequence[Clip]]], classes: Sequence[str], exposure_us: int
 ) -> Image.Image:
     """A titled panel for each grid of clips, a row a class. A tile shows its clip's middle."""
+    side = max(next(iter(panels.values()))[0][0].sensor)
+    tile = min(side * -(-MIN_TILE // side), MAX_TILE)
     font = ImageFont.load_default(16)
     left = int(max(font.getlength(name) for name in classes)) + MARGIN
-    width = max(len(row) for grid in panels.values() for row in grid) * (TILE + GAP) + MARGIN
+    width = max(len(row) for grid in panels.values() for row in grid) * (tile + GAP) + MARGIN
     image = Image.new(
-        "RGB", (left + len(panels) * width - MARGIN // 2, HEADER + len(classes) * (TILE + GAP) + 8), "white"
+        "RGB", (left + len(panels) * width - MARGIN // 2, HEADER + len(classes) * (tile + GAP) + 8), "white"
     )
     draw = ImageDraw.Draw(image)
     for row, name in enumerate(classes):
-        draw.text((MARGIN // 2, HEADER + row * (TILE + GAP) + TILE // 2), name, "black", font, "lm")
+        draw.text((MARGIN // 2, HEADER + row * (tile + GAP) + tile // 2), name, "black", font, "lm")
     for panel, (title, grid) in enumerate(panels.items()):
         draw.text((left + panel * width, HEADER // 2), title, "black", font, "lm")
         for row, clips in enumerate(grid):
             for column, clip in enumerate(clips):
-                corner = (left + panel * width + column * (TILE + GAP), HEADER + row * (TILE + GAP))
-                image.paste(_tile(clip, exposure_us), corner)
+                corner = (left + panel * width + column * (tile + GAP), HEADER + row * (tile + GAP))
+                image.paste(_tile(clip, exposure_us, tile), corner)
     return image
 
 
-def _tile(clip: Clip, exposure_us: int) -> Image.Image:
+def _tile(clip: Clip, exposure_us: int, tile: int) -> Image.Image:
     middle = clip.window(max(clip.duration_us - exposure_us, 0) // 2, exposure_us)
     off, on = to_frames(middle, exposure_us)[0][..., None]
     ink = (on * ON + off * OFF) / np.maximum(on + off, 1)
     pixels = PAPER + (ink - PAPER) * (1 - np.exp(-(on + off) / 2))
-    size = [max(1, side * TILE // max(clip.sensor)) for side in clip.sensor]
+    size = [max(1, side * tile // max(clip.sensor)) for side in clip.sensor]
     return Image.fromarray(pixels.astype(np.uint8)).resize((size[0], size[1]), Image.Resampling.NEAREST)

@@ -1,6 +1,6 @@
 """Every setting, with its default and its limits. The docstrings become the comments in `params.yaml`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -58,7 +58,11 @@ class Augmentation(Section):
     rotation: float = Field(default=10.0, ge=0, le=180)
     """Largest rotation, in degrees."""
     bend: Share = 0.025
-    """Typical smooth deformation, as a share of the sensor."""
+    """Typical smooth deformation, as a share of the sensor. Only classifiers get it."""
+
+    def unbent(self) -> Self:
+        """For the generator, whose clips come out blurred if it must learn bent ones too."""
+        return self.model_copy(update={"bend": 0.0})
 
 
 class Optimisation(Section):

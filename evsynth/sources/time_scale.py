@@ -34,5 +34,5 @@ def time_scale(sensor: Sensor, seconds: float, clips: int) -> dict[str, Any]:
     }
     if clips < FEW_CLIPS:
         # A model of a few clips learns them by heart, and the gate would refuse all that it makes as copies.
-        settings["augmentation"] = {"shift": 0.15, "stretch": 0.25, "bend": 0.03}
+        settings["augmentation"] = {"shift": 0.15, "stretch": 0.25}
     return settings

@@ -27,7 +27,7 @@ def train_codec(
     def batch(pool: ClipPool, rng: np.random.Generator) -> list[Tensor]:
         return [codec.inputs(spans(pool, rng, settings.batch_size))]
 
-    pool = ClipPool(real, "train", "pretrain", augmentation=augmentation)
+    pool = ClipPool(real, "train", "pretrain", augmentation=augmentation.unbent())
     validation = ClipPool(real, "validation")
     phase = Phase(
         "autoencoder",

@@ -61,7 +61,9 @@ def train_diffusion(
     labels = torch.tensor(
         [real.classes.index(name) if name else len(real.classes) for name in examples.values()]
     )
-    pool = LatentPool(codec, ClipPool(real, "train", augmentation=augmentation), settings.latents, rng)
+    pool = LatentPool(
+        codec, ClipPool(real, "train", augmentation=augmentation.unbent()), settings.latents, rng
+    )
     validation = ClipPool(real, "validation")
     phases = [
         _reader_phase(reader, tokens, labels, settings.reader_steps),
