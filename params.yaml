@@ -112,7 +112,7 @@ classifier:
 sampling:
   steps: 20
   # Higher gives clips that are easier to recognise, and less varied.
-  guidance: 1.0
+  guidance: 1.2
 
 cleaning:
   # trace, paper or none.

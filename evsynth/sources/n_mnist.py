@@ -50,7 +50,7 @@ N_MNIST = Source(
         "autoencoder": {"network": {"step_us": 12_500, "frames": 8, "width": 48, "latent_size": 32}},
         "diffusion": {"network": {"window": 3}},
         "classifier": {"network": {"step_us": 25_000, "frames": 4}},
-        "sampling": {"steps": 20, "guidance": 1.0},
+        "sampling": {"steps": 20, "guidance": 1.2},
         "evaluate": {"network": {"step_us": 50_000, "frames": 6}},
     },
 )
