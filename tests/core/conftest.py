@@ -70,12 +70,12 @@ def model(bars, encoder, tmp_path_factory):
     )
     classifier = Classifier(ClassifierSpec(width=4), SENSOR, CLASSES)
     train_classifier(
-        classifier, bars, Optimisation(steps=60, learning_rate=0.01), augmentation, Run(0, scratch / "c")
+        classifier, bars, Optimisation(steps=200, learning_rate=0.01), augmentation, Run(0, scratch / "c")
     )
     reader = Reader(ReaderSpec(text_size=encoder.size), CLASSES)
     denoiser = Denoiser(DenoiserSpec(window=6, width=64, layers=2), 8, encoder.size, 2)
     settings = DiffusionTraining(
-        steps=600, learning_rate=0.005, reader_steps=150, reader_examples=80, latents=1700
+        steps=900, learning_rate=0.005, reader_steps=150, reader_examples=80, latents=1700
     )
     prompts = {name: [wording.format(name) for wording in WORDINGS] for name in CLASSES}
     train_diffusion(
