@@ -15,6 +15,7 @@ from evsynth.models.reader import Tokens
 from evsynth.settings.networks import TextModel
 
 BATCH = 64
+FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "model.safetensors")
 
 
 class TextEncoder:
@@ -23,11 +24,10 @@ class TextEncoder:
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         try:
-            self.model = _pinned(model)
-            name, revision = self.model.name, self.model.revision
-            self.tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+            self.model, folder = _fetched(model)
+            self.tokenizer = AutoTokenizer.from_pretrained(folder)
             self.tower, report = XCLIPTextModel.from_pretrained(
-                name, revision=revision, key_mapping={r"^text_model\.": ""}, output_loading_info=True
+                folder, key_mapping={r"^text_model\.": ""}, output_loading_info=True
             )
         except (OSError, ValueError, RuntimeError) as error:
             raise OSError(
@@ -75,9 +75,14 @@ class TextEncoder:
         return self.tokenizer(list(prompts))["input_ids"]
 
 
-def _pinned(model: TextModel) -> TextModel:
-    """Replace a branch by its commit, so that trained weights always meet the states that they learned on."""
+def _fetched(model: TextModel) -> tuple[TextModel, Path]:
+    """The model by its commit, so that weights always meet the states that they learned on, and its folder.
+
+    Loading from a folder needs no network, whereas loading by name asks the Hub for optional files.
+    """
     if Path(model.name).is_dir():
-        return TextModel(name=str(Path(model.name).resolve()))
-    config = Path(hf_hub_download(model.name, "config.json", revision=model.revision))
-    return TextModel(name=model.name, revision=config.parent.name)
+        return TextModel(name=str(Path(model.name).resolve())), Path(model.name)
+    folder = Path(hf_hub_download(model.name, "config.json", revision=model.revision)).parent
+    for name in FILES:
+        hf_hub_download(model.name, name, revision=folder.name)
+    return TextModel(name=model.name, revision=folder.name), folder

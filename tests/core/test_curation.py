@@ -1,10 +1,14 @@
+import socket
+
 import numpy as np
 import pytest
+from huggingface_hub import close_session
 
 from evsynth.errors import UserError
 from evsynth.sources import SOURCES
 from evsynth.stages.scaffold import TEMPLATE
 from evsynth.text.curation import curate
+from evsynth.text.encoder import TextEncoder
 from evsynth.text.layout import layout
 from evsynth.text.prompt_file import read_prompts
 from evsynth.text.prompt_table import by_class
@@ -44,6 +48,14 @@ def test_the_shipped_prompts_all_stay_and_whole_wordings_are_set_aside(encoder):
     for name, wordings in DIGITS.items():
         assert len(by_class(curated, "train")[name]) == 36
         assert by_class(curated, "held_out")[name] == wordings[4::5]
+
+
+def test_a_cached_text_model_loads_with_no_network(encoder, monkeypatch):
+    asked = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: asked.append(address) or [])
+    close_session()
+    assert TextEncoder(encoder.model).summaries(["a wave"]).equal(encoder.summaries(["a wave"]))
+    assert not asked
 
 
 def test_classes_that_differ_by_one_word_lose_nothing(encoder):

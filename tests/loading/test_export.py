@@ -14,7 +14,7 @@ from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Dataset, write_dataset
 from evsynth.formats.exports import export
 
-# PyPI's torchvision and torchaudio are compiled for CUDA builds of torch. SpikingJelly's datasets use only
+# The usual torchvision and torchaudio are compiled for CUDA builds of torch. SpikingJelly's datasets use only
 # torchvision's Python half, which imports once the two operators that it describes have been declared.
 SPIKINGJELLY = """
 import json, sys, types, torch
