@@ -14,7 +14,7 @@ import torch
 
 from evsynth.console import say
 from evsynth.errors import UserError
-from evsynth.models.device import best_device
+from evsynth.models.device import best_device, one_thread
 from evsynth.parallel import cores, in_order
 from evsynth.settings.schema import Compute
 
@@ -43,13 +43,9 @@ class Workers(Generic[Order, Result]):
 @contextmanager
 def workers(job: Job[Order, Result], compute: Compute) -> Iterator[Workers[Order, Result]]:
     count = compute.workers or cores()
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with _cluster(job, compute.scheduler, count) if compute.scheduler else _threads(job, count) as pool:
-            yield pool
-    finally:
-        torch.set_num_threads(threads)
+    place = _cluster(job, compute.scheduler, count) if compute.scheduler else _threads(job, count)
+    with one_thread(), place as pool:
+        yield pool
 
 
 @contextmanager

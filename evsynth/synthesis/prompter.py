@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from evsynth.models.device import one_thread
 from evsynth.models.store import Model
 from evsynth.text.encoder import TextEncoder
 
@@ -26,6 +27,7 @@ class Prompter:
         self.model, self.encoder = model, TextEncoder(model.text_model)
 
     @torch.no_grad()
+    @one_thread()
     def read(self, prompts: Sequence[str]) -> list[Reading]:
         """Read each prompt by its words alone. A refused one gets the class nearest to it."""
         reader, classes = self.model.reader, self.model.classes

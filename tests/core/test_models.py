@@ -9,6 +9,7 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.models.classifier import Classifier
 from evsynth.models.codec import PoissonCodec
+from evsynth.models.device import one_thread
 from evsynth.models.store import Model, inherit
 from evsynth.quality.measures import accuracy, reconstruction
 from evsynth.settings.networks import ClassifierSpec, CodecSpec
@@ -59,6 +60,13 @@ def test_a_clip_depends_on_its_seed_and_not_on_how_many_are_asked_for(model, pro
     )
     assert few == many[:2]
     assert few[0] != few[1] and few[0] != other[0]
+
+
+def test_a_reading_does_not_depend_on_the_callers_threads(prompter):
+    prompts = ["a handwritten seven", "the digit two"]
+    with one_thread():
+        alone = prompter.read(prompts)
+    assert all(a.condition.equal(b.condition) for a, b in zip(alone, prompter.read(prompts), strict=True))
 
 
 def test_every_refused_prompt_is_quoted(prompter):
