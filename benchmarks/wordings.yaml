@@ -1,0 +1,574 @@
+# Test wordings for reading prompts. They are model-written and model-labelled.
+# Nothing is trained or tuned on them.
+
+fair:
+  hand clapping:
+    - a spectator applauds
+    - Clap for me, please.
+    - person doing handclaps
+    - the guy is clapping along
+    - bringing both hands together in applause
+    - Can I get someone clapping?
+    - clap clap clap
+    - a lady applauding at the end of a concert
+    - hands being clapped
+    - A teacher claps to get the class's attention.
+    - repeated clapping of the hands
+    - somebody giving an ovation
+    - she applauds the speaker
+    - very fast handclaps
+    - an old man clapping slowly in his kitchen
+    - beat your palms together
+    - a student claps, far from the camera
+    - Applaud.
+    - subject claps both hands continuously
+    - enormous claps
+  right hand wave:
+    - a neighbour waves with her right hand
+    - Wave at me with your right hand, please.
+    - right hand says hello with a wave
+    - a traveller on a platform waving his right hand
+    - person waving (right hand)
+    - The subject waves the right hand.
+    - hi there wave, right hand
+    - she's waving bye with her right
+    - a right hand wagging side to side in greeting
+    - Could you make someone wave right-handed?
+    - a swift right-handed wave
+    - grandad slowly waves his right hand
+    - waving to a friend using the right hand
+    - the guy's right hand waves
+    - greet me by waving the right arm
+    - a distant figure waves their right hand
+    - goodbye wave - right hand
+    - It's the right hand that is waving.
+    - a modest little right-hand wave
+    - a lady lifts her right hand and waves it about
+  left hand wave:
+    - a tourist waving her left hand
+    - Please wave with the left hand.
+    - person waving (left hand)
+    - he's waving hello with his left
+    - a left hand wagging to and fro to say hi
+    - The subject gives a left-hand wave.
+    - see-you-later wave, left hand
+    - a nurse in a corridor waves with the left hand
+    - Can you show a left-handed wave goodbye?
+    - waving at a passer-by with the left arm
+    - a hurried wave of the left hand
+    - the lady's left hand waves
+    - close-up of a man waving his left hand
+    - greeting somebody by waving the left hand
+    - It is her left hand that waves.
+    - a great big left-handed wave
+    - hand wave using left
+    - a guy holds his left hand up and waves it around
+    - grandma waves her left hand slowly
+    - left-hand hello wave
+  right arm clockwise:
+    - an athlete circles the right arm clockwise
+    - Please spin your right arm clockwise.
+    - arm rotation (right, clockwise)
+    - the guy's right arm is going clockwise in circles
+    - clockwise loops drawn by the right arm
+    - The subject performs clockwise circles with the right arm.
+    - right arm cranking round clockwise
+    - a swimmer warms up with clockwise right-arm circles
+    - Can you show the right arm turning clockwise?
+    - she wheels her right arm clockwise
+    - speedy clockwise circling of the right arm
+    - describing a clockwise circle with the right arm
+    - a coach in a gym rotates his right arm clockwise
+    - take the right arm round in the direction of the clock
+    - enormous clockwise right-arm circles
+    - cw arm circle with the right arm
+    - A lady's right arm orbits clockwise.
+    - far away, someone circles their right arm clockwise
+    - right arm making clockwise rounds
+    - a patient slowly moves the right arm in clockwise circles
+  right arm counter-clockwise:
+    - a dancer circles her right arm anticlockwise
+    - Please spin your right arm counterclockwise.
+    - arm rotation (right, counter-clockwise)
+    - he's wheeling his right arm anticlockwise
+    - counterclockwise loops traced by the right arm
+    - The subject performs anti-clockwise right-arm circles.
+    - right arm cranking round anticlockwise
+    - a bowler loosens up by circling the right arm counterclockwise
+    - Could I see a right arm going round counterclockwise?
+    - ccw arm circle using the right arm
+    - very quick anticlockwise circles of the right arm
+    - describing a counterclockwise circle with the right arm
+    - in a studio, a trainer rotates the right arm anticlockwise
+    - take the right arm round against the clock
+    - tiny counterclockwise right-arm circles
+    - A guy's right arm orbits counter-clockwise.
+    - close to the camera, a woman circles her right arm anticlockwise
+    - right arm making anticlockwise rounds
+    - a pensioner slowly turns his right arm in counterclockwise circles
+    - anticlockwise is the way her right arm circles
+  left arm clockwise:
+    - a gymnast circles her left arm clockwise
+    - Spin the left arm clockwise, please.
+    - arm rotation (left, clockwise)
+    - he wheels his left arm round clockwise
+    - clockwise rings made by the left arm
+    - The subject does clockwise circles with the left arm.
+    - left arm cranking clockwise
+    - a runner warming up with clockwise left-arm circles
+    - Can I have a left arm rotating clockwise?
+    - cw circles using the left arm
+    - swift clockwise circling of the left arm
+    - describe a clockwise circle with your left arm
+    - a physio in a clinic turns her left arm in clockwise circles
+    - bring the left arm round the way the clock goes
+    - giant clockwise left-arm loops
+    - A lady's left arm orbits clockwise.
+    - a distant man circles his left arm clockwise
+    - left arm doing clockwise rounds
+    - an elderly woman slowly rotates her left arm clockwise
+    - clockwise is how his left arm circles
+  left arm counter-clockwise:
+    - a player circles his left arm counterclockwise
+    - Spin the left arm anticlockwise, please.
+    - arm rotation (left, anticlockwise)
+    - she's wheeling her left arm counter-clockwise
+    - anticlockwise rings drawn by the left arm
+    - The subject does counterclockwise circles with the left arm.
+    - left arm cranking counterclockwise
+    - a climber limbers up with anticlockwise left-arm circles
+    - Would you show the left arm going round anticlockwise?
+    - ccw rotation of the left arm
+    - hurried counterclockwise circling of the left arm
+    - describe an anticlockwise circle with your left arm
+    - an instructor in a hall rotates the left arm counterclockwise
+    - bring the left arm round against the clock
+    - very small anticlockwise left-arm loops
+    - A guy's left arm orbits anti-clockwise.
+    - up close, someone circles the left arm counterclockwise
+    - left arm doing counterclockwise rounds
+    - a worker slowly swings her left arm in anticlockwise circles
+    - the left arm is circled in an anticlockwise direction
+  forearm roll:
+    - forearms tumbling over one another
+    - Roll your arms around each other, please.
+    - a referee rolls his forearms to signal travelling
+    - the guy is doing forearm rolls
+    - arm-over-arm rolling at the chest
+    - The subject rotates both forearms around each other.
+    - that disco move where the forearms roll round each other
+    - a nursery teacher rolling her arms over each other
+    - Can you show the rolling forearms gesture?
+    - fists and forearms wheeling round one another
+    - a speedy forearm roll
+    - churning the forearms over each other
+    - a dancer on a stage rolls her forearms
+    - rolling arms gesture
+    - a lazy, slow roll of forearm over forearm
+    - Each forearm circles the other.
+    - a faraway person rolling their forearms
+    - wind your forearms about one another
+    - she rolls one arm over the other before her chest
+    - two forearms spinning around each other
+  air drums:
+    - drumming without any drums
+    - Give me an air drum performance.
+    - a teenager air drumming in his bedroom
+    - the guy is playing phantom drums
+    - fake drumming
+    - The subject mimes playing a drum kit.
+    - whacking invisible toms and cymbals
+    - a commuter drums the air along to a song
+    - Can you do air drums?
+    - she's pretending to hit drums
+    - lightning-fast air drums
+    - imitating a drummer with bare hands
+    - a dad in the kitchen plays imaginary drums
+    - airdrumming
+    - slowly beating a pretend drum set
+    - Act as if you were on the drums.
+    - close-up of an air drummer
+    - pantomime of drumming
+    - a lady plays a nonexistent drum kit
+    - massive strokes on the air drums
+  air guitar:
+    - guitar playing without a guitar
+    - Give me your best air guitar.
+    - a teenager plays air guitar in the garage
+    - the guy is shredding on an invisible guitar
+    - fake guitar playing
+    - The subject mimes strumming a guitar.
+    - power chords on a phantom guitar
+    - a fan at a gig playing air guitar
+    - Could you show some air guitar?
+    - she's pretending to strum a guitar
+    - frantic, fast air guitar
+    - imitating a guitarist with bare hands
+    - an uncle at a wedding does air guitar
+    - air-guitaring
+    - slowly playing a pretend guitar
+    - Act as if you were playing guitar.
+    - a distant figure on air guitar
+    - pantomime of a guitar solo
+    - a lady plays a nonexistent guitar
+    - huge strums on an air guitar
+  both arms wave:
+    - two hands waving up in the air
+    - Please wave both arms above your head.
+    - a castaway waves both arms for rescue
+    - the guy is waving with both his hands
+    - overhead wave (both arms)
+    - The subject waves both raised hands.
+    - waving hi with the left and right hand together
+    - a fan in the stands waving both arms overhead
+    - Can I see a wave with two hands?
+    - she's got both hands up, waving
+    - very quick waving of both arms overhead
+    - trying to be noticed by waving both arms high
+    - a hiker on a hill waves both hands above her head
+    - two-armed waving
+    - a gentle, slow wave of both raised arms
+    - Both hands are waved over the head.
+    - someone far off waving both arms
+    - wave your hands in the air
+    - a lady waves bye-bye with both hands high
+    - enormous two-arm waves overhead
+  arm flapping:
+    - arms beating like a bird's wings
+    - Please flap your arms like a bird.
+    - a teacher flaps her arms to show how birds fly
+    - the guy is flapping away with both arms
+    - wing flap gesture
+    - The subject flaps both outstretched arms.
+    - pretending the arms are wings
+    - an actor on stage flapping his arms like a seagull
+    - Can you show a person flapping?
+    - she's trying to fly with her arms
+    - very fast arm flaps
+    - arms held out wide, pumping up and down like wings
+    - a man in a park flaps his arms
+    - human imitating wingbeats
+    - slow flaps of the arms, like an eagle
+    - Both arms are flapped at the sides.
+    - a faraway woman flapping her arms
+    - do bird wings with your arms
+    - a lady flutters her arms up and down as if airborne
+    - giant flaps of both arms
+  boxing:
+    - punching the air left, right, left, right
+    - Please throw some punches.
+    - a boxer shadowboxes in the gym
+    - the guy is jabbing with both fists in turn
+    - air boxing
+    - The subject punches forward with alternate arms.
+    - fighting an unseen opponent with the fists
+    - a fitness instructor throwing alternating punches
+    - Can you show someone boxing?
+    - she's throwing jabs and crosses
+    - very quick one-two punches
+    - boxercise punches
+    - a student boxing the air in his room
+    - one-two combos at the air
+    - sluggish, slow alternating punches
+    - Punches are thrown with each hand in turn.
+    - close-up of a woman shadowboxing
+    - spar with the air
+    - a lady punches thin air with one fist after another
+    - huge alternating punches
+  right arm raise:
+    - right arm lifted overhead, then lowered
+    - Please raise your right arm.
+    - a pupil keeps putting her right hand up
+    - the guy lifts his right arm up and down
+    - arm raise (right)
+    - The subject elevates the right arm and lowers it.
+    - hoisting the right arm above the head
+    - a patient in physio raising the right arm overhead
+    - Can you show the right arm going up and coming down?
+    - she's sticking her right arm up in the air repeatedly
+    - speedy lifts of the right arm
+    - reach up high with your right hand, then relax it
+    - a bidder raises his right hand again and again
+    - right-arm lifts
+    - an old man slowly lifts his right arm overhead
+    - The right arm is raised, then dropped.
+    - a distant person raising the right arm
+    - up with the right arm and down again
+    - a lady lifts her right hand to the sky and lowers it
+    - great big right arm raises
+  left arm raise:
+    - left arm lifted above the head, then lowered
+    - Please raise your left arm.
+    - a student keeps putting his left hand up
+    - the lady lifts her left arm up and down
+    - arm raise (left)
+    - The subject elevates the left arm and lets it down.
+    - hoisting the left arm overhead
+    - a patient in a clinic lifting the left arm above the head
+    - Could you show the left arm being raised?
+    - he's sticking his left arm up in the air repeatedly
+    - swift raises of the left arm
+    - reach up high with your left hand, then drop it
+    - a voter raises her left hand over and over
+    - left-arm overhead raises
+    - a grandmother slowly raises her left arm
+    - The left arm goes overhead and back.
+    - close-up of someone lifting their left arm
+    - up with the left arm and down again
+    - a guy lifts his left hand to the sky and lowers it
+    - very large left arm lifts
+  side bend:
+    - leaning the torso to one side, then the other
+    - Please bend from side to side.
+    - a yoga teacher doing side bends
+    - the guy is tilting left and right at the waist
+    - sideways bends
+    - The subject flexes the trunk laterally to both sides.
+    - upper body swinging side to side like a pendulum
+    - an office worker stretches by leaning to each side
+    - Can you show side bending?
+    - she's swaying her upper body left and right
+    - speedy side bends
+    - oblique side bends
+    - a man in his living room bends sideways each way
+    - body leaning left then right
+    - an elderly lady slowly leans from side to side
+    - The torso tips from one side to the other.
+    - a faraway figure doing side bends
+    - tilt sideways from the hips, alternating sides
+    - waist bends to the left and right
+    - very deep bends to either side
+
+traits:
+  - {prompt: "clapping at a snail's pace", class: "hand clapping", speed: slow}
+  - {prompt: "A woman on the left of the picture claps quickly.", class: "hand clapping", speed: fast, place: left}
+  - {prompt: "big claps from someone far away", class: "hand clapping", size: big, distance: far}
+  - {prompt: "a man claps close to the camera", class: "hand clapping", distance: near}
+  - {prompt: "tiny, rapid claps on the right side of the frame", class: "hand clapping", speed: fast, size: small, place: right}
+  - {prompt: "a man on the left of the frame waves his right hand", class: "right hand wave", place: left}
+  - {prompt: "Wave the right hand very slowly.", class: "right hand wave", speed: slow}
+  - {prompt: "a small right-hand wave from far away", class: "right hand wave", size: small, distance: far}
+  - {prompt: "right hand waving fast, close to the lens", class: "right hand wave", speed: fast, distance: near}
+  - {prompt: "a broad right-handed wave by a woman at the right of the image", class: "right hand wave", size: big, place: right}
+  - {prompt: "standing on the right of the picture, she waves her left hand", class: "left hand wave", place: right}
+  - {prompt: "a rapid wave with the left hand", class: "left hand wave", speed: fast}
+  - {prompt: "Someone near the camera gives a big left-hand wave.", class: "left hand wave", size: big, distance: near}
+  - {prompt: "a faint little wave of the left hand", class: "left hand wave", size: small}
+  - {prompt: "slow left-hand waving in the distance, at frame left", class: "left hand wave", speed: slow, place: left, distance: far}
+  - {prompt: "clockwise right-arm circles by a person on the left side of the shot", class: "right arm clockwise", place: left}
+  - {prompt: "the right arm goes clockwise in slow, wide circles", class: "right arm clockwise", speed: slow, size: big}
+  - {prompt: "Small clockwise circles of the right arm, seen up close.", class: "right arm clockwise", size: small, distance: near}
+  - {prompt: "right arm racing round clockwise", class: "right arm clockwise", speed: fast}
+  - {prompt: "well back from the camera, a man rotates his right arm clockwise", class: "right arm clockwise", distance: far}
+  - {prompt: "a woman at the right edge of the frame circles her right arm anticlockwise", class: "right arm counter-clockwise", place: right}
+  - {prompt: "quick, tight counterclockwise circles with the right arm", class: "right arm counter-clockwise", speed: fast, size: small}
+  - {prompt: "The right arm turns anticlockwise in slow motion.", class: "right arm counter-clockwise", speed: slow}
+  - {prompt: "sweeping counterclockwise right-arm circles, far from the lens", class: "right arm counter-clockwise", size: big, distance: far}
+  - {prompt: "near the camera and on the left of the picture, right arm circling anticlockwise", class: "right arm counter-clockwise", place: left, distance: near}
+  - {prompt: "left arm circling clockwise, performer on the right of the image", class: "left arm clockwise", place: right}
+  - {prompt: "Take your time circling the left arm clockwise.", class: "left arm clockwise", speed: slow}
+  - {prompt: "big fast clockwise circles with the left arm", class: "left arm clockwise", speed: fast, size: big}
+  - {prompt: "a close view of clockwise left-arm circles", class: "left arm clockwise", distance: near}
+  - {prompt: "little clockwise circles of the left arm from a distant person", class: "left arm clockwise", size: small, distance: far}
+  - {prompt: "a man on the right-hand side of the frame rotates his left arm counterclockwise", class: "left arm counter-clockwise", place: right}
+  - {prompt: "left arm anticlockwise, at high speed", class: "left arm counter-clockwise", speed: fast}
+  - {prompt: "Huge, slow anticlockwise circles with the left arm.", class: "left arm counter-clockwise", speed: slow, size: big}
+  - {prompt: "narrow counterclockwise left-arm circles at the left of the picture", class: "left arm counter-clockwise", size: small, place: left}
+  - {prompt: "in the background, someone circles the left arm anticlockwise", class: "left arm counter-clockwise", distance: far}
+  - {prompt: "rolling the forearms at top speed", class: "forearm roll", speed: fast}
+  - {prompt: "a slow forearm roll close to the camera", class: "forearm roll", speed: slow, distance: near}
+  - {prompt: "On the left of the screen, a woman rolls her forearms.", class: "forearm roll", place: left}
+  - {prompt: "large forearm rolls on the right of the frame", class: "forearm roll", size: big, place: right}
+  - {prompt: "a compact roll of the forearms", class: "forearm roll", size: small}
+  - {prompt: "air drums at a breakneck tempo", class: "air drums", speed: fast}
+  - {prompt: "a man far from the camera drums the air slowly", class: "air drums", speed: slow, distance: far}
+  - {prompt: "Air drumming in the right half of the picture.", class: "air drums", place: right}
+  - {prompt: "restrained, small air drumming in the foreground", class: "air drums", size: small, distance: near}
+  - {prompt: "big air drum strokes at frame left", class: "air drums", size: big, place: left}
+  - {prompt: "air guitar, played at an easy, slow pace", class: "air guitar", speed: slow}
+  - {prompt: "a woman plays air guitar fast on the left of the image", class: "air guitar", speed: fast, place: left}
+  - {prompt: "Air guitar right in front of the lens.", class: "air guitar", distance: near}
+  - {prompt: "oversized air guitar strums from far off", class: "air guitar", size: big, distance: far}
+  - {prompt: "small air guitar movements, positioned on the right of the shot", class: "air guitar", size: small, place: right}
+  - {prompt: "both arms waving overhead in the far distance", class: "both arms wave", distance: far}
+  - {prompt: "Wave both hands quickly and in big arcs.", class: "both arms wave", speed: fast, size: big}
+  - {prompt: "a slow two-handed wave on the right of the picture", class: "both arms wave", speed: slow, place: right}
+  - {prompt: "a person close by makes small waves with both hands", class: "both arms wave", size: small, distance: near}
+  - {prompt: "two arms waving overhead at the left side of the frame", class: "both arms wave", place: left}
+  - {prompt: "flapping the arms in slow, huge beats", class: "arm flapping", speed: slow, size: big}
+  - {prompt: "rapid little arm flaps", class: "arm flapping", speed: fast, size: small}
+  - {prompt: "A man flaps his arms on the right of the screen.", class: "arm flapping", place: right}
+  - {prompt: "arm flapping, near the camera", class: "arm flapping", distance: near}
+  - {prompt: "far away on the left of the picture, someone flaps their arms", class: "arm flapping", place: left, distance: far}
+  - {prompt: "shadow boxing at great speed", class: "boxing", speed: fast}
+  - {prompt: "a woman boxes slowly at the left of the shot", class: "boxing", speed: slow, place: left}
+  - {prompt: "Short, small punches close to the lens.", class: "boxing", size: small, distance: near}
+  - {prompt: "a boxer throws big punches on the right of the frame", class: "boxing", size: big, place: right}
+  - {prompt: "boxing, seen from a long distance", class: "boxing", distance: far}
+  - {prompt: "a woman on the left of the image raises her right arm", class: "right arm raise", place: left}
+  - {prompt: "Lift the right arm overhead very slowly.", class: "right arm raise", speed: slow}
+  - {prompt: "fast right arm raises near the camera", class: "right arm raise", speed: fast, distance: near}
+  - {prompt: "a large right arm raise, far back in the room", class: "right arm raise", size: big, distance: far}
+  - {prompt: "small lifts of the right arm at frame right", class: "right arm raise", size: small, place: right}
+  - {prompt: "at the right of the picture a man lifts his left arm", class: "left arm raise", place: right}
+  - {prompt: "hasty left arm raises", class: "left arm raise", speed: fast}
+  - {prompt: "Slow, big raises of the left arm.", class: "left arm raise", speed: slow, size: big}
+  - {prompt: "a left arm raise shot from close range", class: "left arm raise", distance: near}
+  - {prompt: "a distant woman on the left of the frame makes small left arm raises", class: "left arm raise", size: small, place: left, distance: far}
+  - {prompt: "side bends at a very slow tempo", class: "side bend", speed: slow}
+  - {prompt: "quick, shallow side bends", class: "side bend", speed: fast, size: small}
+  - {prompt: "Big side bends on the left of the screen.", class: "side bend", size: big, place: left}
+  - {prompt: "leaning from side to side, close to the camera, on the right of the frame", class: "side bend", place: right, distance: near}
+  - {prompt: "side bends done far from the lens", class: "side bend", distance: far}
+
+unserved:
+  - ocean waves breaking on a beach
+  - a wheel turning clockwise
+  - left leg kicking
+  - a flag flapping in the wind
+  - a clap of thunder
+  - a robot arm welding a car door
+  - a guitar leaning against a wall
+  - an oil drum rolling down a ramp
+  - boxing up old books
+  - a sharp bend in the river
+  - raising a flag up a pole
+  - a forward roll on a mat
+  - right foot tapping
+  - water draining anticlockwise
+  - a sine wave on an oscilloscope
+  - a pigeon flapping its wings
+  - the second hand of a clock
+  - rolling out pastry
+  - circling the right ankle
+  - a left turn at a junction
+  - a hot air balloon rising
+  - a hole punch on a desk
+  - arms folded across the chest
+  - bending down to tie a shoelace
+  - an armchair by the fire
+  - a crop circle seen from above
+  - side view of a bus
+  - washing both hands in a sink
+  - raising the eyebrows
+  - turning the head to the left
+  - a dog chasing a ball
+  - A cat jumps onto a shelf.
+  - galloping horse
+  - fish swimming in a tank
+  - a spider spinning its web
+  - bees around a hive
+  - an elephant drinking
+  - a snake sliding through grass
+  - squirrel climbing a tree
+  - cows grazing
+  - a frog leaps into a pond
+  - penguins waddling
+  - a hamster eating seeds
+  - A whale surfaces.
+  - ants carrying a leaf
+  - cars on a motorway
+  - A train pulls into the station.
+  - helicopter landing
+  - a motorbike overtaking
+  - a tractor ploughing a field
+  - sailboat in a harbor
+  - an airplane taking off
+  - a truck reversing
+  - drone flying over rooftops
+  - a tram at night
+  - rocket launch
+  - a forklift moving pallets
+  - rain on a window
+  - Snow falls in a forest.
+  - a flickering candle
+  - clouds drifting by
+  - a waterfall
+  - lightning over a city
+  - autumn leaves falling
+  - a volcano erupting
+  - sunrise in the desert
+  - smoke from a chimney
+  - a flower opening
+  - stars in the night sky
+  - a bouncing ball
+  - A glass shatters on the floor.
+  - dominoes toppling
+  - a blinking LED
+  - a door swinging shut
+  - coffee pouring into a mug
+  - a printer ejecting paper
+  - dice thrown on a table
+  - a kettle boiling
+  - an escalator
+  - a balloon popping
+  - fireworks
+  - a checkerboard pattern
+  - the digit seven
+  - a conveyor belt with bottles
+  - a man walking down the street
+  - Someone runs up the stairs.
+  - doing push-ups
+  - a woman riding a bicycle
+  - swimming breaststroke
+  - a tennis serve
+  - squats
+  - kicking a football
+  - a person typing on a laptop
+  - brushing teeth
+  - drinking from a bottle
+  - reading a newspaper
+  - skiing downhill
+  - a baby crawling
+  - chopping onions
+  - sitting down on a chair
+  - playing the piano
+  - skipping rope
+  - a golf swing
+  - sweeping the floor
+  - climbing a ladder
+  - doing a cartwheel
+  - knitting a scarf
+  - a person asleep in bed
+  - shooting a basketball
+  - juggling three balls
+  - thumbs up
+  - nodding yes
+  - a shrug
+  - Point at the camera.
+  - a military salute
+  - making a peace sign
+  - snapping fingers
+  - blowing a kiss
+  - a deep bow
+  - facepalm
+  - two people shaking hands
+  - scratching the head
+  - hands on hips
+  - counting on the fingers
+  - a wink
+  - beckoning with one finger
+  - making a heart with the hands
+  - stamping the feet
+  - yawning
+  - fingers crossed
+  - asdf qwer zxcv
+  - blorp fnargle wib
+  - "1234567890"
+  - lorem ipsum dolor sit amet
+  - purple ideas taste of Tuesday
+  - "?!?!"
+  - the the the
+  - "null"
+  - xkq
+  - something or other
+  - What time is it?
+  - How does an event camera work?
+  - Where is the nearest station?
+  - Can you write me a poem?
+  - Why is the sky blue?
+  - what is twelve times nine
+  - Who won the match yesterday?
+  - translate this into French
+  - a recipe for pancakes
+  - quarterly sales figures

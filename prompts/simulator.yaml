@@ -1,0 +1,676 @@
+# The prompts of each class, one a line. Edit them freely; `dvc repro` picks up the change.
+# Give every class many wordings, and say only what holds for all of its clips.
+# A prompt that holds a colon or a # needs quotes. These prompts are model-written.
+# Left, right and clockwise are as the performer sees them.
+
+hand clapping:
+  - clapping
+  - a person claps their hands
+  - Someone is applauding.
+  - a slow clap
+  - hand claps
+  - clap your hands
+  - a round of applause from one person
+  - rapid applause
+  - a woman brings her palms together again and again
+  - A man claps in front of his chest.
+  - applause
+  - small claps with the hands barely parting
+  - striking one palm against the other
+  - keep clapping
+  - Show me somebody clapping.
+  - Big claps, hands swinging wide apart.
+  - an adult facing the camera and applauding
+  - both hands meet and part in repeated claps
+  - give a round of applause
+  - a man applauds slowly
+  - he claps
+  - She is clapping her hands together.
+  - handclap gesture
+  - clap quickly
+  - smacking the palms together
+  - put your hands together and applaud
+  - a steady run of claps
+  - a woman gives tiny little claps
+  - the performer claps at chest height
+  - Hand clapping
+  - somebody stands there clapping away
+  - clapping with large, sweeping movements
+  - I need a clip of a person applauding
+  - clapping out a beat
+  - two hands clapping, upper body in view
+  - leisurely hand clapping
+  - They clap over and over.
+  - make a clapping motion
+  - palms slap together, separate and slap together again
+  - Someone claps at a brisk pace.
+
+right hand wave:
+  - waving with the right hand
+  - A person waves their right hand.
+  - right-hand wave
+  - a quick wave of the right hand
+  - wave hello with your right hand
+  - a man waves goodbye with his right hand
+  - She greets the camera with a wave of her right hand.
+  - slowly waving the right hand
+  - right hand held up and waving from side to side
+  - someone saying hi by waving the right hand
+  - a one-handed wave, using the right
+  - A big sweeping wave with the right arm.
+  - Give us a wave with the right hand.
+  - the right hand waves while the left hangs down
+  - waving, right hand
+  - a little wave with the right hand
+  - an adult waving at the viewer with their right arm
+  - right hand waving bye-bye
+  - Right-handed greeting wave
+  - he waves his right hand rapidly
+  - he holds up his right palm and waves it
+  - a farewell wave of the right hand
+  - show a woman waving her right hand
+  - an unhurried right-handed wave goodbye
+  - the performer's right hand swings to and fro in greeting
+  - Using the right hand, somebody waves.
+  - keep waving your right hand
+  - wave your right hand in wide strokes
+  - a hello wave done right-handed
+  - right forearm rocking back and forth in a wave
+  - They wave at us with the right hand only.
+  - She gives a tiny right-hand wave.
+  - clip of a right hand wave
+  - waves with right arm
+  - a person waves someone off with the right hand
+  - right hand wave, large movement
+  - With her right hand she waves hello.
+  - make a waving gesture with the right hand
+  - somebody's right hand is waving at the camera
+  - a slight wave hello from the right hand
+
+left hand wave:
+  - left hand waving
+  - Someone waves with their left hand.
+  - a left-handed wave
+  - a slow wave goodbye with the left hand
+  - say goodbye with a wave of your left hand
+  - a woman waves hi with her left hand
+  - He is waving his left hand at the camera.
+  - fast left-hand waving
+  - the left palm is up and swings side to side in greeting
+  - wave, left hand only
+  - a person greeting the viewer with a left-hand wave
+  - a small wave of the left hand
+  - Wave your left hand.
+  - right arm at rest, left hand waving
+  - bye-bye wave with the left hand
+  - She waves her left arm in broad sweeps.
+  - an adult waves hello using the left arm
+  - Left hand wave
+  - a man waving farewell, left-handed
+  - wave the left hand at a leisurely pace
+  - she puts up her left hand and waves
+  - generate somebody waving their left hand
+  - the left hand goes back and forth in a hello
+  - A man waves his left hand quickly.
+  - With the left hand, a person waves to us.
+  - one hand waves, the left one
+  - carry on waving with the left hand
+  - a subtle left-handed wave
+  - a greeting waved with the left hand
+  - the performer waves the left forearm to and fro
+  - They are waving goodbye with the left hand.
+  - huge wave hello with the left hand
+  - video of a man's left hand waving
+  - waves left arm in greeting
+  - a wave hello from somebody's left hand
+  - left hand waving slowly from side to side
+  - Do a wave using your left hand.
+  - facing forwards and waving the left hand
+  - a person keeps on waving their left hand
+  - speedy waves of the left hand
+
+right arm clockwise:
+  - right arm circling clockwise
+  - A person circles their right arm clockwise.
+  - clockwise arm circles, right arm
+  - small clockwise circles with the right arm
+  - rotate your right arm clockwise
+  - a man swings his right arm round in clockwise circles
+  - She draws clockwise circles in the air with her right arm.
+  - Big clockwise circles of the right arm.
+  - right arm clockwise rotation
+  - the right arm goes round the way a clock's hands do
+  - someone winding the right arm clockwise
+  - slowly rotating the right arm clockwise
+  - Make clockwise circles with the right arm.
+  - right arm CW circles
+  - clockwise windmill with the right arm
+  - he whirls his right arm clockwise at speed
+  - an adult turning their right arm in a clockwise direction
+  - the right hand traces a clockwise loop over and over
+  - Right arm, clockwise
+  - tight little clockwise loops, right arm
+  - he keeps rotating his right arm clockwise
+  - a clockwise circular motion of the right arm
+  - show a woman doing clockwise right-arm circles
+  - a woman swings her right arm in wide clockwise circles
+  - the performer's right arm revolves clockwise
+  - Going clockwise, somebody circles the right arm.
+  - swing the right arm around clockwise
+  - Circle your right arm clockwise, nice and slow.
+  - right-arm circles in the clockwise sense
+  - left arm still, right arm circling clockwise
+  - They move the right arm in a clockwise circle.
+  - fast clockwise right-arm rotations
+  - clip of clockwise circling with the right arm
+  - circles right arm clockwise
+  - a person's right arm sweeps clockwise rings
+  - the right arm draws tiny circles clockwise
+  - With her right arm she makes clockwise loops.
+  - twirling the right arm clockwise
+  - an arm circle exercise done clockwise with the right arm
+  - large clockwise sweeps of the right arm, round and round
+
+right arm counter-clockwise:
+  - right arm circling anticlockwise
+  - Someone rotates their right arm counterclockwise.
+  - counter-clockwise circles with the right arm
+  - slow anticlockwise circles with the right arm
+  - swing your right arm round anticlockwise
+  - a woman circles her right arm counter-clockwise
+  - He traces anticlockwise rings with his right arm.
+  - The right arm spins quickly counterclockwise.
+  - right arm CCW rotation
+  - the right arm goes round against the direction of a clock
+  - a person winding their right arm anti-clockwise
+  - wide counter-clockwise circles of the right arm
+  - Do counterclockwise arm circles with your right arm.
+  - anticlockwise right-arm windmill
+  - an adult moves the right arm in a counterclockwise circle
+  - a man makes little anticlockwise circles with his right arm
+  - the right hand loops counter-clockwise through the air
+  - Right arm, anticlockwise
+  - she keeps turning her right arm counterclockwise
+  - rotate the right arm counterclockwise at an unhurried pace
+  - a circular anticlockwise movement of the right arm
+  - generate a man making counterclockwise circles with his right arm
+  - the performer revolves the right arm anticlockwise
+  - rapid anticlockwise right-arm circling
+  - Counterclockwise, the right arm goes round and round.
+  - draw anti-clockwise circles using the right arm
+  - right-arm circles in a counter-clockwise direction
+  - She swings her right arm in huge counterclockwise circles.
+  - only the right arm moves, circling counterclockwise
+  - They are circling the right arm anticlockwise.
+  - video of a right arm rotating counter clockwise
+  - right arm, small circles, counterclockwise
+  - rotates right arm anticlockwise
+  - somebody's right arm sweeps counterclockwise loops
+  - With his right arm he makes anticlockwise circles.
+  - a person slowly winds the right arm anti-clockwise
+  - twirl the right arm counterclockwise
+  - arm circles, right side, counter-clockwise
+  - repeated anticlockwise turns of the right arm
+  - brisk counter-clockwise turns of the right arm
+
+left arm clockwise:
+  - clockwise circles with the left arm
+  - Somebody rotates their left arm clockwise.
+  - left arm going round clockwise
+  - large clockwise circles with the left arm
+  - circle your left arm in a clockwise direction
+  - a woman swings her left arm around clockwise
+  - He is drawing clockwise circles with his left arm.
+  - A woman makes tiny clockwise circles with her left arm.
+  - left arm CW rotation
+  - the left arm circles in the same direction as a clock's hands
+  - a person windmills the left arm clockwise
+  - quick clockwise rotations of the left arm
+  - Turn your left arm in clockwise circles.
+  - clockwise left-arm circles
+  - an adult making clockwise loops with the left arm
+  - left arm circling clockwise, slowly
+  - the left hand follows a clockwise circle in the air
+  - Left arm, clockwise
+  - she keeps winding her left arm clockwise
+  - swing the left arm clockwise in great wide loops
+  - circular motion of the left arm, running clockwise
+  - I want a man circling his left arm clockwise
+  - the performer sweeps the left arm round clockwise
+  - compact clockwise left-arm circles
+  - Clockwise arm rotations using the left arm.
+  - trace clockwise rings with the left arm
+  - the right arm rests while the left circles clockwise
+  - He circles his left arm clockwise very fast.
+  - They revolve the left arm clockwise.
+  - footage of a left arm circling clockwise
+  - swings left arm in clockwise circles
+  - a leisurely clockwise turning of the left arm
+  - someone's left arm turns clockwise again and again
+  - With the left arm, a person does clockwise circles.
+  - left arm twirling clockwise
+  - big left-arm windmills going clockwise
+  - one-arm circles, left arm, clockwise
+  - continuous clockwise turns of the left arm
+  - move the left arm round and round, clockwise
+  - small circles, left arm, clockwise
+
+left arm counter-clockwise:
+  - anticlockwise circles with the left arm
+  - A man rotates his left arm counterclockwise.
+  - left arm going round counter-clockwise
+  - fast counterclockwise circles with the left arm
+  - circle your left arm anticlockwise
+  - someone swings the left arm around counterclockwise
+  - She is tracing anti-clockwise circles with her left arm.
+  - Slowly circle your left arm anticlockwise.
+  - left arm CCW circles
+  - the left arm circles opposite to the hands of a clock
+  - a person windmilling their left arm anticlockwise
+  - little counter-clockwise loops of the left arm
+  - Make counter-clockwise loops with your left arm.
+  - counterclockwise left-arm rotation
+  - an adult turns the left arm in anticlockwise circles
+  - a man swings his left arm in big anticlockwise circles
+  - the left hand draws a counterclockwise ring over and over
+  - Left arm, counterclockwise
+  - he keeps winding his left arm anticlockwise
+  - the left arm whirls rapidly anticlockwise
+  - a counterclockwise circling movement of the left arm
+  - show somebody circling the left arm counter clockwise
+  - the performer's left arm revolves anticlockwise
+  - slow-paced counterclockwise left-arm rotations
+  - Anticlockwise arm circles on the left arm.
+  - sweep the left arm round in a counterclockwise direction
+  - just the left arm, circling anticlockwise
+  - She draws small anticlockwise circles with her left arm.
+  - They move their left arm in counterclockwise circles.
+  - clip of a woman rotating her left arm anticlockwise
+  - circles left arm counter-clockwise
+  - broad counterclockwise circles, left arm
+  - a left arm turning anticlockwise, round and round
+  - Using the left arm, a person makes counterclockwise circles.
+  - twirling the left arm anti-clockwise
+  - left arm circling anticlockwise at a quick tempo
+  - left-arm circle exercise, anticlockwise
+  - repeated counterclockwise turns of the left arm
+  - rotate the left arm in the anticlockwise sense
+  - unhurried anti-clockwise turns of the left arm
+
+forearm roll:
+  - forearm roll
+  - A person rolls their forearms over each other.
+  - rolling the arms in front of the chest
+  - a tight little forearm roll
+  - roll your forearms around one another
+  - a woman tumbles one forearm over the other
+  - He is doing the arm roll.
+  - Big rolls of the forearms around each other.
+  - forearms circling each other at chest height
+  - the roly-poly arm motion
+  - someone winding their forearms round each other
+  - slowly rolling the forearms
+  - Do a forearm roll.
+  - arm rolling, hand over hand
+  - the basketball travelling signal, forearms rolling
+  - a man rolls his forearms over each other quickly
+  - an adult with bent elbows rotating the forearms about each other
+  - both fists orbit one another in front of the body
+  - Disco arm roll
+  - small rolling movements, one forearm round the other
+  - she keeps rolling her forearms
+  - a rolling motion of both forearms
+  - show a man rolling his arms over one another
+  - roll your forearms in wide loops around each other
+  - the performer's forearms revolve around each other
+  - With elbows out, somebody rolls the forearms.
+  - roll the hands round and round each other
+  - an unhurried arm roll in front of the chest
+  - the wheels-on-the-bus arm roll
+  - forearms held level and turning over each other
+  - They spin their forearms around one another.
+  - Rapid forearm rolling.
+  - clip of forearm rolling
+  - rolls forearms in front of chest
+  - one forearm passes over the other in a continuous roll
+  - she rolls her forearms in tiny circles
+  - The referee's traveling gesture with rolling arms.
+  - twirling the forearms about each other
+  - a person does the wind-the-bobbin-up arm roll
+  - an exaggerated, large forearm roll
+
+air drums:
+  - air drums
+  - A person plays the air drums.
+  - air drumming
+  - fast air drumming
+  - pretend to play the drums
+  - a man drums on an invisible kit
+  - She is miming a drum solo.
+  - A man plays the air drums slowly.
+  - beating imaginary drums with both hands
+  - drumming in the air
+  - someone acting out a drummer
+  - air drums with big strokes
+  - Play some air drums.
+  - imaginary drum kit
+  - both hands strike unseen drums in turn
+  - small taps on an invisible drum kit
+  - an adult mimes drumming
+  - hitting a make-believe snare with alternating hands
+  - Air drummer
+  - drum the air at a rapid tempo
+  - he keeps a beat on drums that aren't there
+  - a drumming motion with empty hands
+  - show a woman air drumming
+  - a slow beat on imaginary drums
+  - the performer taps out a rhythm on invisible drums
+  - Somebody is pretending to be a drummer.
+  - drum on thin air
+  - She mimes drumming with huge arm movements.
+  - mimed drum playing
+  - the hands go up and down as if holding drumsticks
+  - They air-drum facing the camera.
+  - air drumming with tiny motions
+  - clip of someone playing pretend drums
+  - plays invisible drums
+  - a person does an air drum solo
+  - quick mimed drumming
+  - Mime a drum roll.
+  - make like you're drumming
+  - a woman bangs away at an imaginary drum set
+  - unhurried pretend drumming
+
+air guitar:
+  - air guitar
+  - Someone plays air guitar.
+  - strumming an invisible guitar
+  - air guitar with big sweeping strums
+  - pretend to play the guitar
+  - a woman mimes a guitar solo
+  - He is rocking an air guitar.
+  - Small strums on an imaginary guitar.
+  - one hand frets and the other strums, with no instrument
+  - playing imaginary guitar
+  - a person acting like a guitarist
+  - slow air guitar
+  - Play the air guitar.
+  - mimed guitar strumming
+  - riffing on a guitar that isn't there
+  - a man strums an air guitar rapidly
+  - an adult strums a make-believe guitar
+  - holding an unseen guitar neck and strumming
+  - Air guitarist
+  - mime guitar with large arm movements
+  - she keeps strumming her air guitar
+  - a guitar-playing motion with empty hands
+  - generate a man playing air guitar
+  - air guitar with subtle little hand motions
+  - the performer plays chords on an imaginary guitar
+  - Somebody pretends to be a rock guitarist.
+  - strum a pretend guitar
+  - She slowly strums an invisible guitar.
+  - an air guitar solo
+  - the hands move as though playing a guitar
+  - They are miming electric guitar.
+  - high-speed air guitar playing
+  - video of an air guitar performance
+  - plays invisible guitar
+  - a man jams on air guitar
+  - wide, exaggerated strumming of a pretend guitar
+  - Mime playing a guitar.
+  - doing the air guitar for the camera
+  - a person picks out a riff on an invisible guitar
+  - tiny strumming movements on the air guitar
+
+both arms wave:
+  - waving both arms
+  - A person waves both hands above their head.
+  - two-handed overhead wave
+  - slowly waving both arms overhead
+  - wave with both hands up high
+  - a man waves his two arms over his head
+  - She is waving both hands at head height.
+  - A quick two-handed wave.
+  - both hands up and waving from side to side
+  - signalling for attention with both arms waving overhead
+  - someone waves hello with both hands
+  - big sweeping waves of both arms above the head
+  - Wave both your arms in the air.
+  - double-handed wave
+  - waving goodbye with two hands held high
+  - a small wave with both hands held up
+  - an adult waving left and right hands together overhead
+  - hands in the air, waving
+  - Both arms wave
+  - both hands wave overhead at a leisurely pace
+  - he keeps waving both arms over his head
+  - an overhead waving motion of both arms
+  - show a woman waving with both hands raised
+  - wave both arms rapidly in the air
+  - the performer's two hands wave above the head
+  - With both arms up, somebody waves at the camera.
+  - flag someone down by waving both arms
+  - He waves both arms in wide arcs over his head.
+  - a two-arm greeting wave
+  - both raised hands swing to and fro
+  - They wave both hands high over the head.
+  - little waves of the two raised hands
+  - clip of a person signaling with a two-armed wave
+  - waves both hands
+  - a woman greets us by waving both arms aloft
+  - a slow wave goodbye with both hands up
+  - Put both hands up and wave them.
+  - arms overhead, waving back and forth
+  - a wave using both hands at once
+  - fast overhead waving with both hands
+
+arm flapping:
+  - arm flapping
+  - A person flaps their arms like wings.
+  - flapping like a bird
+  - big wing beats with the arms
+  - flap your arms
+  - a woman beats her outstretched arms up and down
+  - He is pretending to fly by flapping his arms.
+  - Small flaps of the outstretched arms.
+  - both arms out to the sides, going up and down
+  - wing beats with the arms
+  - someone imitating a bird's wings
+  - flapping the arms quickly
+  - Flap both arms as if flying.
+  - bird-wing arm motion
+  - arms spread sideways and flapping
+  - a man slowly flaps his arms like wings
+  - an adult flaps both arms at their sides
+  - the extended arms rise and fall together like wings
+  - Flapping arms
+  - flap your arms in huge sweeps
+  - she keeps flapping her arms
+  - a flying motion made with both arms
+  - generate a man flapping his arms
+  - tiny wing-like arm flaps
+  - the performer uses their arms as wings
+  - With arms stretched out, somebody flaps.
+  - make wings of your arms and beat them
+  - She flaps her arms at a rapid rate.
+  - miming a bird in flight
+  - a person flaps as though trying to take off
+  - They flap their outspread arms.
+  - slow, unhurried arm flapping
+  - video of someone flapping both arms
+  - flaps arms up and down
+  - a man does a bird impression, arms flapping
+  - arms flapping through a wide range
+  - Move your arms up and down like wings.
+  - winglike flapping of the arms
+  - a woman flaps her arms out to either side
+  - slight flapping of both arms held out sideways
+
+boxing:
+  - boxing
+  - A person punches the air with alternating fists.
+  - shadow boxing
+  - rapid alternating punches
+  - throw punches at the air
+  - a man throws left and right punches
+  - She is shadowboxing.
+  - Slow shadow boxing.
+  - one fist after the other punches forward
+  - jab, cross, jab, cross
+  - someone sparring with an imaginary opponent
+  - short little jabs with each fist
+  - Punch the air, alternating hands.
+  - air punches
+  - straight punches with each arm in turn
+  - a man throws big punches at the air
+  - an adult boxing towards the camera
+  - fists up, punching at nothing
+  - Shadowboxer
+  - box the air as fast as you can
+  - he keeps throwing one-twos
+  - a boxing motion with both fists
+  - show a woman throwing alternate punches
+  - she punches slowly, one arm then the other
+  - the performer jabs with one hand and then the other
+  - Somebody is practising boxing punches.
+  - box the air
+  - Shadowboxing with small movements.
+  - alternating jabs
+  - left and right fists shoot out by turns
+  - They are practicing their punches on thin air.
+  - large, full-reach alternating punches
+  - clip of a person shadow boxing
+  - throws alternating punches
+  - a woman boxes an invisible opponent
+  - a quick flurry of air punches
+  - Do some shadow boxing.
+  - miming a boxer's punches
+  - a man punching forwards, switching arms each time
+  - boxing at a leisurely tempo
+
+right arm raise:
+  - raising the right arm
+  - A person lifts their right arm overhead and lowers it.
+  - right arm raises
+  - slowly raising and lowering the right arm
+  - raise your right arm and bring it back down
+  - a man puts his right hand up again and again
+  - She repeatedly lifts her right arm above her head.
+  - Quick right arm raises.
+  - right arm up, right arm down
+  - lifting and lowering the right arm
+  - someone reaches for the ceiling with the right arm, then drops it
+  - a big, full lift of the right arm
+  - Put your right hand up, then down, and repeat.
+  - right-arm overhead lift
+  - the right arm goes up high and comes down
+  - small raises of the right arm
+  - an adult raising their right hand as if to ask a question
+  - the left arm stays down while the right is raised and lowered
+  - Right arm raise
+  - a man lifts his right arm overhead at a slow pace
+  - he keeps raising his right arm
+  - a repeated upward lift of the right arm
+  - generate a woman raising her right arm
+  - raise and drop your right arm rapidly
+  - the performer's right arm rises overhead and falls
+  - With the right arm, somebody reaches up and back down.
+  - lift the right arm over your head
+  - She raises her right arm with a large movement.
+  - right hand raised and lowered
+  - a single-arm raise on the right arm
+  - They raise and lower their right arm.
+  - right arm raise with a small range of motion
+  - video of a person putting the right arm up
+  - lifts right arm overhead
+  - a woman stretches her right arm upwards, then lets it down
+  - unhurried overhead lifts of the right arm
+  - Bring the right arm up above the head and return it.
+  - right hand up in the air and down again
+  - reps of raising the right arm
+  - the right arm goes up and down fast
+
+left arm raise:
+  - lifting the left arm
+  - Someone raises their left arm overhead and brings it down.
+  - left arm raises
+  - large overhead raises of the left arm
+  - lift your left arm up high, then lower it
+  - a woman puts her left hand up over and over
+  - He raises his left arm above his head repeatedly.
+  - Little lifts of the left arm.
+  - left arm up and down again
+  - raising and lowering the left arm
+  - a person reaches skywards with the left arm and lets it fall
+  - raising the left arm quickly
+  - Raise your left hand, lower it, and keep going.
+  - overhead lift, left arm
+  - the left arm rises above the head and returns
+  - a woman slowly lifts and lowers her left arm
+  - an adult putting up their left hand as if volunteering
+  - only the left arm is lifted and lowered
+  - Left arm raise
+  - raise your left arm in one big sweep after another
+  - she keeps lifting her left arm
+  - an up-and-down raise of the left arm
+  - I'd like a man raising his left arm
+  - left arm raises, small movement
+  - the performer lifts the left arm overhead time after time
+  - Using the left arm, somebody reaches up and comes back down.
+  - put the left arm up in the air
+  - He lifts his left arm up and down at a fast pace.
+  - left hand lifted high and dropped
+  - one-arm raises with the left arm
+  - They lift and lower their left arm.
+  - leisurely left-arm raises
+  - footage of a person raising the left hand overhead
+  - raises left arm
+  - a man stretches his left arm upward and lowers it
+  - a left arm raise with a wide range of motion
+  - Take your left arm overhead and back to your side.
+  - left hand goes up, left hand comes down
+  - repeated left-arm lifts
+  - slight raises of the left arm
+
+side bend:
+  - side bends
+  - A person leans from side to side.
+  - bending sideways at the waist
+  - slow side bends
+  - lean your upper body left and right
+  - a man tilts his torso one way and then the other
+  - She is doing side bends.
+  - Leaning quickly from side to side.
+  - the upper body sways from side to side
+  - lateral trunk bends
+  - someone bending to each side in turn
+  - deep, wide side bends
+  - Bend to the left, then to the right.
+  - side-to-side lean
+  - torso rocking sideways like a metronome
+  - a slight lean to each side
+  - an adult doing a side bend stretch
+  - shoulders and head tip to either side from the waist
+  - Standing side bend
+  - a man sways his upper body slowly from side to side
+  - he keeps leaning to one side and the other
+  - a sideways tilting of the upper body
+  - show a woman bending from side to side
+  - brisk side-to-side bends
+  - the performer's trunk leans to alternate sides
+  - From the waist, somebody leans left and right.
+  - sway your torso sideways
+  - She bends sideways in big movements.
+  - alternating side bends
+  - lateral flexion of the spine, both ways
+  - They tilt their upper body from side to side.
+  - small sideways tilts of the torso
+  - clip of a side bending exercise
+  - leans side to side
+  - a woman rocks her upper body left and right
+  - lean left and right at an unhurried pace
+  - Do side bends.
+  - tipping the torso to each side
+  - a person bends sideways, straightens and bends the other way
+  - fast lateral bends at the waist
