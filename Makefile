@@ -1,8 +1,8 @@
-# Each target sets up .venv first. `make dataset DATA=path/to/n-mnist.zip` builds data/dataset.
+# Each target sets up .venv first.
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: setup dataset test lint
+.PHONY: setup dataset weights test lint
 
 setup: .venv/ready
 
@@ -12,11 +12,18 @@ setup: .venv/ready
 	touch $@
 
 dataset: setup
-	@test -e "$${DATA:-data/recordings}" || { echo "No N-MNIST at $${DATA:-data/recordings}." \
-		"Name its archive or folder: make dataset DATA=path/to/n-mnist.zip" >&2; exit 2; }
-	@test -z "$$DATA" || test "$$DATA" -ef data/recordings || ln -sfn "$$(realpath -- "$$DATA")" data/recordings
 	@test -e .git || .venv/bin/dvc config --local core.no_scm true
 	.venv/bin/dvc repro
+	@echo
+	@echo "The dataset is in $$PWD/data/dataset"
+	@echo "To get evsynth on the path: source .venv/bin/activate"
+	@echo "To look at the clips:       evsynth browse data/dataset, or open data/dataset/index.html"
+
+# Trains evsynth/weights from nothing. It wants a GPU.
+weights: setup
+	test -e .evsynth/weights/params.yaml || .venv/bin/evsynth init .evsynth/weights --recipe large
+	cd .evsynth/weights && dvc repro train-diffusion train-classifier
+	.venv/bin/python tools/ship_weights.py .evsynth/weights
 
 test: setup
 	.venv/bin/python -m pytest

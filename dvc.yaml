@@ -8,13 +8,13 @@ stages:
     outs: [data/fingerprints]
 
   ingest:
-    desc: Store the source's recordings as Parquet, split into train, validation and test.
+    desc: Store the source's recordings, or simulated clips, as Parquet, split into train, validation and test.
     meta: {group: curate}
     cmd: evsynth stage ingest
     deps: [data/fingerprints/ingest]
     # The recordings count by their content, which is in the fingerprint, and not by their path.
     params: [source.name, source.sensor, source.time_unit, source.classes, source.size, source.clip_seconds,
-             source.validation_share, source.pretrain_sensor]
+             source.validation_share, source.pretrain_sensor, source.clips_per_class, source.seed]
     outs: [data/real]
 
   curate:

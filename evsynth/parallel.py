@@ -1,9 +1,11 @@
 """Work on several cores, with results in order and memory that does not grow with the work."""
 
+import multiprocessing
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ProcessPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -23,3 +25,20 @@ def in_order(submit: Callable[[Item], Future[Result]], items: Iterable[Item], ah
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
+
+
+def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on a process a core, for work that holds Python's lock."""
+    with ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _follow_parent) as pool:
+        yield from in_order(lambda item: pool.submit(work, item), items, 8 * cores())
+
+
+def _follow_parent() -> None:
+    """A worker would otherwise outlive a parent that is killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

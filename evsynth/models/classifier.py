@@ -12,7 +12,6 @@ from evsynth.events.frames import fit_within, stacked_frames
 from evsynth.models.device import device_of
 from evsynth.settings.networks import ClassifierSpec
 
-MAX_SIDE = 48
 
 
 def _layer(inputs: int, outputs: int, stride: int) -> nn.Module:
@@ -26,8 +25,8 @@ class Classifier(nn.Module):
 
     def __init__(self, spec: ClassifierSpec, sensor: Sensor, classes: Sequence[str]) -> None:
         super().__init__()
-        self.spec, self.classes = spec, list(classes)
-        self.size = fit_within(sensor, MAX_SIDE)
+        self.spec, self.sensor, self.classes = spec, sensor, list(classes)
+        self.size = fit_within(sensor, spec.side)
         width = spec.width
         cells = -(-self.size.width // 8) * -(-self.size.height // 8)
         self.features = nn.Sequential(

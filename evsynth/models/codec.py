@@ -1,5 +1,6 @@
 """The autoencoder: events to latents and back, timestamps included. Nothing else sees its frames."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 
@@ -16,25 +17,40 @@ from evsynth.models.device import device_of
 from evsynth.settings.networks import CodecSpec
 
 MAX_GRID = 32
-CHUNK_VOXELS = 2**20
+GRID_PATCH, GRID_LEVELS = 4, 3
+CHUNK_VOXELS = {"cpu": 2**20, "cuda": 2**26}
 MAX_LOG_RATE = 6.0
 REGULARITIES = (1.0, 0.25, 0.5, 2.0, 4.0, 8.0, 16.0)
 
 
 class Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, deep: bool) -> None:
         super().__init__()
         self.convolution = nn.Conv2d(channels, channels, 3, padding=1)
+        self.mix = nn.Sequential(nn.SiLU(), nn.Conv2d(channels, channels, 1)) if deep else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.convolution(F.silu(x))
+        return x + self.mix(self.convolution(F.silu(x)))
+
+
+def _dense_latents(bottom: tuple[int, ...], size: int) -> tuple[list[nn.Module], nn.Module]:
+    """The layers from the coarsest grid to a latent's mean and log variance, and those back."""
+    flat = math.prod(bottom)
+    return [nn.Flatten(), nn.LayerNorm(flat), nn.Linear(flat, 2 * size)], nn.Linear(size, flat)
+
+
+def _grid_latents(bottom: tuple[int, ...], size: int) -> tuple[list[nn.Module], nn.Module]:
+    width, *grid = bottom
+    down = [Residual(width, True), nn.SiLU(), nn.Conv2d(width, 2 * size, 1), nn.Flatten()]
+    up = [nn.Unflatten(1, (size, *grid)), nn.Conv2d(size, width, 3, padding=1), Residual(width, True)]
+    return down, nn.Sequential(*up)
 
 
 class PoissonCodec(nn.Module):
     """A variational autoencoder whose output is the log of each voxel's expected count.
 
     One latent stands for `spec.frames` frames. Patches of pixels are folded into channels at both ends,
-    so that no convolution runs above 32×32 whatever the sensor.
+    so that no convolution runs at the sensor's own size.
     """
 
     def __init__(
@@ -42,25 +58,26 @@ class PoissonCodec(nn.Module):
     ) -> None:
         super().__init__()
         self.spec, self.sensor, self.latent_scale, self.regularity = spec, sensor, latent_scale, regularity
-        self.patch = -(-max(sensor) // MAX_GRID)
+        gridded = spec.name == "poisson-grid"
+        self.patch = GRID_PATCH if gridded else -(-max(sensor) // MAX_GRID)
         self.grids = [(-(-sensor.height // self.patch), -(-sensor.width // self.patch))]
-        while max(self.grids[-1]) > 5:
+        while len(self.grids) < GRID_LEVELS if gridded else max(self.grids[-1]) > 5:
             self.grids.append((-(-self.grids[-1][0] // 2), -(-self.grids[-1][1] // 2)))
-        widths = [spec.width * (level + 2) // 2 for level in range(len(self.grids))]
+        widths = [spec.width * 2**n if gridded else spec.width * (n + 2) // 2 for n in range(len(self.grids))]
         folded = 2 * spec.frames * self.patch**2
         self.bottom = (widths[-1], *self.grids[-1])
-        flat = int(np.prod(self.bottom))
+        self.latent_shape = (spec.latent_size, *self.grids[-1]) if gridded else (spec.latent_size,)
 
         self.encoder = nn.Sequential(nn.Conv2d(folded, widths[0], 1))
         for fine, coarse in pairwise(widths):
-            self.encoder.extend([nn.SiLU(), nn.Conv2d(fine, coarse, 3, 2, 1), Residual(coarse)])
-        self.encoder.extend([nn.Flatten(), nn.LayerNorm(flat), nn.Linear(flat, 2 * spec.latent_size)])
-        self.expand = nn.Linear(spec.latent_size, flat)
+            self.encoder.extend([nn.SiLU(), nn.Conv2d(fine, coarse, 3, 2, 1), Residual(coarse, gridded)])
+        narrowing, self.expand = (_grid_latents if gridded else _dense_latents)(self.bottom, spec.latent_size)
+        self.encoder.extend(narrowing)
         self.rises = nn.ModuleList(
-            nn.Sequential(Residual(coarse), nn.SiLU(), nn.Conv2d(coarse, 4 * fine, 1), nn.PixelShuffle(2))
+            nn.Sequential(Residual(coarse, gridded), nn.SiLU(), nn.Conv2d(coarse, 4 * fine, 1), nn.PixelShuffle(2))
             for coarse, fine in pairwise(reversed(widths))
         )
-        self.head = nn.Sequential(Residual(widths[0]), nn.SiLU(), nn.Conv2d(widths[0], folded, 1))
+        self.head = nn.Sequential(Residual(widths[0], gridded), nn.SiLU(), nn.Conv2d(widths[0], folded, 1))
         self.log_base_rate = nn.Parameter(torch.full((), -3.0))
 
     @property
@@ -76,24 +93,29 @@ class PoissonCodec(nn.Module):
     def posterior(self, counts: Tensor) -> tuple[Tensor, Tensor]:
         """Mean and log variance of the latents, each (latents, latent_size)."""
         rows, columns = (side * self.patch for side in self.grids[0])
-        x = F.pad(counts.log1p(), (0, columns - self.sensor.width, 0, rows - self.sensor.height))
+        x = counts.log1p()
+        if (columns, rows) != self.sensor:
+            x = F.pad(x, (0, columns - self.sensor.width, 0, rows - self.sensor.height))
         x = F.pixel_unshuffle(x, self.patch).contiguous(memory_format=torch.channels_last)
         mean, log_variance = self.encoder(x).float().chunk(2, dim=1)
         return mean, (log_variance - 4).clamp(-20, 4)
 
     def log_rate(self, z: Tensor) -> Tensor:
-        x = self.expand(z).view(-1, *self.bottom).contiguous(memory_format=torch.channels_last)
+        x = self.expand(z).reshape(-1, *self.bottom).contiguous(memory_format=torch.channels_last)
         for rise, (rows, columns) in zip(self.rises, reversed(self.grids[:-1]), strict=True):
             x = rise(x)[..., :rows, :columns]
         x = F.pixel_shuffle(self.head(x), self.patch)[..., : self.sensor.height, : self.sensor.width]
         return (x.float() + self.log_base_rate).clamp(max=MAX_LOG_RATE)
 
-    def loss(self, counts: Tensor) -> Tensor:
-        """The negative evidence bound, a voxel: Σ (λ − n log λ) + KL(q(z | n) ‖ N(0, I))."""
-        mean, log_variance = self.posterior(counts)
+    def loss(self, seen: Tensor, counts: Tensor, beta: float) -> Tensor:
+        """A voxel's share of Σ (λ − n log λ) + β KL(q(z | seen) ‖ N(0, I)), where n are the `counts`."""
+        mean, log_variance = self.posterior(seen)
         log_rate = self.log_rate(mean + torch.randn_like(mean) * (log_variance / 2).exp())
         divergence = (mean**2 + log_variance.exp() - 1 - log_variance).sum() / 2
-        return ((log_rate.exp() - counts * log_rate).sum() + divergence) / counts.numel()
+        return ((log_rate.exp() - counts * log_rate).sum() + beta * divergence) / counts.numel()
+
+    def latents(self, counts: Tensor) -> Tensor:
+        return self.posterior(counts)[0] * self.latent_scale
 
     @torch.no_grad()
     def encode(self, clips: Iterable[Clip]) -> Tensor:
@@ -102,14 +124,14 @@ class PoissonCodec(nn.Module):
             clip.window(t, self.span_us) for clip in clips for t in range(0, clip.duration_us, self.span_us)
         )
         means = []
-        while chunk := list(islice(spans, self._chunk)):
-            means.append(self.posterior(self.inputs(chunk).to(device_of(self)))[0].cpu())
-        return torch.cat(means) * self.latent_scale
+        while chunk := list(islice(spans, self.chunk)):
+            means.append(self.latents(self.inputs(chunk).to(device_of(self))).cpu())
+        return torch.cat(means)
 
     def decode(self, latents: Tensor, duration_us: int, rng: np.random.Generator) -> Clip:
         """Draw the events of the first `duration_us` that `latents` stand for."""
         pixels = Pixels(self.sensor, self.regularity, rng)
-        parts = [pixels.fire(self._rate(chunk), self.spec.step_us) for chunk in latents.split(self._chunk)]
+        parts = [pixels.fire(self._rate(chunk), self.spec.step_us) for chunk in latents.split(self.chunk)]
         return joined(parts).window(0, duration_us)
 
     def calibrate(self, spans: Sequence[Clip], rng: np.random.Generator) -> None:
@@ -138,6 +160,6 @@ class PoissonCodec(nn.Module):
         return rate.reshape(-1, 2, self.sensor.height, self.sensor.width).cpu().numpy()
 
     @property
-    def _chunk(self) -> int:
+    def chunk(self) -> int:
         """Latents whose frames are held at once, so that memory does not grow with a clip's length."""
-        return max(1, CHUNK_VOXELS // (2 * self.spec.frames * self.sensor.width * self.sensor.height))
+        return max(1, CHUNK_VOXELS[device_of(self).type] // (2 * self.spec.frames * math.prod(self.sensor)))

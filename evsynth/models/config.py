@@ -28,6 +28,7 @@ class ModelConfig(Section):
     format: int = FORMAT
     sensor: tuple[int, int]
     classes: list[str]
+    traits: dict[str, list[str]] | None = None
     parts: Parts
     latent_scale: float | None = None
     regularity: float | None = None
@@ -37,11 +38,6 @@ class ModelConfig(Section):
 
 def read_config(folder: Path) -> ModelConfig:
     path = folder / CONFIG
-    if folder == SHIPPED and not path.is_file():
-        raise UserError(
-            "This release of evsynth ships no weights. Train some with `evsynth init DIR --source n-mnist "
-            "--data ARCHIVE` and `dvc repro`, then use that workspace."
-        )
     if not path.is_file():
         raise UserError(f"{folder} holds no model: it has no {CONFIG}. Train it with `dvc repro`.")
     try:

@@ -6,8 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from evsynth.models.reader import TokenPool
+from evsynth.models.reader import TokenPool, Tokens
 from evsynth.settings.networks import DenoiserSpec
+from evsynth.traits import Traits
 
 HEAD_SIZE = 32
 FREQUENCIES = 32
@@ -40,21 +41,25 @@ class Denoiser(nn.Module):
     Latents marked `given` come without noise. That is how a window continues the one before it.
     """
 
-    def __init__(self, spec: DenoiserSpec, latent_size: int, text_size: int, n_classes: int) -> None:
+    logit_sigma = (0.3, 1.0)
+    """The mean and the spread of the noise levels that it trains on."""
+
+    def __init__(self, spec: DenoiserSpec, latent_size: int, n_classes: int, traits: Traits, token_size: int = 0) -> None:
+        """The transformer works on tokens of `token_size`; by default, on the latents themselves."""
         super().__init__()
-        self.spec, self.latent_size = spec, latent_size
+        token_size = token_size or latent_size
+        self.spec, self.latent_size, self.traits = spec, latent_size, traits
         width = spec.width
         self.classes = nn.Embedding(n_classes, width)
-        self.detail = nn.Linear(DETAIL_SIZE, width, bias=False)
-        self.pool = TokenPool(text_size, DETAIL_SIZE)
+        self.values = nn.ModuleList(nn.Embedding(1 + len(values), width, 0) for values in traits.values())
         self.level = nn.Sequential(nn.Linear(2 * FREQUENCIES, width), nn.SiLU(), nn.Linear(width, width))
         self.modulation = nn.Linear(width, 6 * width)
-        self.embed = nn.Linear(latent_size + 1, width)
+        self.embed = nn.Linear(token_size + 1, width)
         self.positions = nn.Parameter(torch.randn(spec.window, width) * 0.5)
         self.blocks = nn.ModuleList(Block(width) for _ in range(spec.layers))
-        self.output = nn.Linear(width, latent_size)
+        self.output = nn.Linear(width, token_size)
         self.skip = nn.Linear(width, latent_size)
-        for layer in (self.detail, self.modulation, self.output, self.skip):
+        for layer in (self.modulation, self.output, self.skip):
             for parameter in layer.parameters():
                 nn.init.zeros_(parameter)
 
@@ -63,21 +68,39 @@ class Denoiser(nn.Module):
         """Latents that a window takes over from the one before."""
         return max(1, self.spec.window // 4)
 
-    def condition(self, states: Tensor, mask: Tensor, labels: Tensor) -> Tensor:
-        """A prompt as (prompts, width): the class that it asks for, plus what else its words say.
+    def condition(self, labels: Tensor, choices: Tensor, tokens: Tokens | None = None) -> Tensor:
+        """A prompt as (prompts, width): the class that it asks for, plus the traits that it states.
 
         Zero stands for no prompt.
         """
-        return self.classes(labels) + self.detail(self.pool(states, mask))
+        return sum((values(choices[:, n]) for n, values in enumerate(self.values)), self.classes(labels))
 
     def forward(
         self, z: Tensor, sigma: Tensor, condition: Tensor, given: Tensor, present: Tensor | None = None
     ) -> Tensor:
         """z: (clips, window, latent_size); sigma: (clips,); given and present: (clips, window), bool."""
-        angles = sigma[:, None] * torch.logspace(0, math.log10(200), FREQUENCIES, device=z.device)
-        c = self.level(torch.cat([angles.sin(), angles.cos()], dim=1)) + condition
+        c = self._context(sigma, condition)
+        return (self._transformed(z, c, given, present) + self.skip(F.silu(c))[:, None] * z).float()
+
+    def _context(self, sigma: Tensor, condition: Tensor) -> Tensor:
+        angles = sigma[:, None] * torch.logspace(0, math.log10(200), FREQUENCIES, device=sigma.device)
+        return self.level(torch.cat([angles.sin(), angles.cos()], dim=1)) + condition
+
+    def _transformed(self, tokens: Tensor, c: Tensor, given: Tensor, present: Tensor | None) -> Tensor:
         modulation = self.modulation(F.silu(c)).unflatten(1, (6, -1))
-        x = self.embed(torch.cat([z, given[..., None]], dim=2)) + self.positions + c[:, None]
+        x = self.embed(torch.cat([tokens, given[..., None]], dim=2)) + self.positions + c[:, None]
         for block in self.blocks:
             x = block(x, modulation, None if present is None else present[:, None, None])
-        return (self.output(F.layer_norm(x, x.shape[-1:])) + self.skip(F.silu(c))[:, None] * z).float()
+        return self.output(F.layer_norm(x, x.shape[-1:]))
+
+
+class WordedDenoiser(Denoiser):
+    """What a model holds whose `config.json` lists no traits: it pools a prompt's tokens itself."""
+
+    def __init__(self, spec: DenoiserSpec, latent_size: int, n_classes: int, text_size: int) -> None:
+        super().__init__(spec, latent_size, n_classes, {})
+        self.detail = nn.Linear(DETAIL_SIZE, spec.width, bias=False)
+        self.pool = TokenPool(text_size, DETAIL_SIZE)
+
+    def condition(self, labels: Tensor, choices: Tensor, tokens: Tokens | None = None) -> Tensor:
+        return self.classes(labels) + (self.detail(self.pool(*tokens)) if tokens else 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import nn
@@ -15,11 +16,16 @@ def device_of(network: nn.Module) -> torch.device:
     return next(network.parameters()).device
 
 
+@cache
 def has_bf16(device: torch.device) -> bool:
     """Whether bfloat16 runs in hardware; emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device), cache_enabled=False)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Saving and loading a model's folder. Loading needs nothing but the folder."""
 
 import shutil
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,12 +15,15 @@ from evsynth.events.clip import Sensor
 from evsynth.models.classifier import Classifier
 from evsynth.models.codec import PoissonCodec
 from evsynth.models.config import CONFIG, ModelConfig, Parts, read_config, weight_hashes, weights_file
-from evsynth.models.denoiser import Denoiser
+from evsynth.models.denoiser import Denoiser, WordedDenoiser
+from evsynth.models.grid_denoiser import GridDenoiser
 from evsynth.models.reader import Reader
-from evsynth.settings.networks import TextModel
+from evsynth.settings.networks import DenoiserSpec, TextModel
+from evsynth.traits import Traits
 
 Network = TypeVar("Network", bound=nn.Module)
 Value = TypeVar("Value")
+BY_CLASS = ("classes.weight", "head.1.weight", "head.1.bias")
 
 
 class Model:
@@ -38,13 +42,16 @@ class Model:
 
     @cached_property
     def reader(self) -> Reader:
-        return self._loaded("reader", Reader(self._needed(self.config.parts.reader, "reader"), self.classes))
+        spec = self._needed(self.config.parts.reader, "reader")
+        return self._loaded("reader", Reader(spec, self.classes, self.config.traits or {}))
 
     @cached_property
     def denoiser(self) -> Denoiser:
         spec = self._needed(self.config.parts.denoiser, "denoiser")
-        sizes = self.codec.spec.latent_size, self.reader.spec.text_size, len(self.classes)
-        return self._loaded("denoiser", Denoiser(spec, *sizes))
+        if self.config.traits is None:
+            sizes = self.codec.spec.latent_size, len(self.classes), self.reader.spec.text_size
+            return self._loaded("denoiser", WordedDenoiser(spec, *sizes))
+        return self._loaded("denoiser", new_denoiser(spec, self.codec, len(self.classes), self.config.traits))
 
     @cached_property
     def classifier(self) -> Classifier:
@@ -84,6 +91,13 @@ class Model:
         return network.eval()
 
 
+def new_denoiser(spec: DenoiserSpec, codec: PoissonCodec, n_classes: int, traits: Traits) -> Denoiser:
+    """The kind that suits the codec's latents."""
+    if len(codec.latent_shape) > 1:
+        return GridDenoiser(spec, codec.latent_shape, n_classes, traits)
+    return Denoiser(spec, codec.spec.latent_size, n_classes, traits)
+
+
 def save_model(
     folder: Path,
     networks: dict[str, Any],
@@ -96,6 +110,7 @@ def save_model(
     config = ModelConfig(
         sensor=(sensor.width, sensor.height),
         classes=classes,
+        traits=dict(networks["denoiser"].traits) if "denoiser" in networks else None,
         parts=Parts(**{part: network.spec for part, network in networks.items()}),
         latent_scale=networks["codec"].latent_scale if "codec" in networks else None,
         regularity=networks["codec"].regularity if "codec" in networks else None,
@@ -108,10 +123,23 @@ def save_model(
     (folder / CONFIG).write_text(config.model_dump_json(indent=2, exclude_none=True) + "\n", "utf-8")
 
 
-def inherit(network: nn.Module, start: nn.Module) -> None:
-    """Take over `start`'s tensors, but for those that other classes or another sensor gave another size."""
-    own = network.state_dict()
-    fitting = {
-        name: t for name, t in start.state_dict().items() if name in own and own[name].shape == t.shape
-    }
-    network.load_state_dict(fitting, strict=False)
+def inherit(
+    network: nn.Module, start: nn.Module, classes: tuple[Sequence[str], Sequence[str]] = ((), ())
+) -> None:
+    """Take over `start`'s tensors, but for those that another sensor gave another size.
+
+    `classes` are the network's and the start's. Where a tensor has a row a class, those that both have carry over.
+    """
+    own, (new, old) = network.state_dict(), classes
+    for name, tensor in start.state_dict().items():
+        if name in BY_CLASS and own[name].shape[1:] == tensor.shape[1:]:
+            for row, class_name in enumerate(new):
+                if class_name in old:
+                    own[name][row] = tensor[old.index(class_name)]
+            # The reader's further rows are for refusal and traits.
+            if len(own[name]) - len(new) == len(tensor) - len(old):
+                own[name][len(new) :] = tensor[len(old) :]
+        elif name == "positions" and own[name].shape[1] == tensor.shape[1]:
+            own[name][: len(tensor)] = tensor[: len(own[name])]
+        elif name in own and own[name].shape == tensor.shape:
+            own[name].copy_(tensor)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evsynth.events.clip import Clip
-from evsynth.events.frames import to_frames
+from evsynth.events.patches import active_patches, slice_ends
 from evsynth.formats.dataset import Dataset, Row
 from evsynth.models.classifier import Classifier
 from evsynth.models.codec import PoissonCodec
 
-F1_STEP_US = 25_000
+F1_STEP_US, F1_EVENTS = 25_000, 16_384
 INTERVAL_EDGES_US = np.logspace(1, 7, 31)
 BINS = 20
 
@@ -25,30 +25,43 @@ def accuracy(classifier: Classifier, dataset: Dataset, rows: Iterable[Row]) -> f
 
 
 def reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator) -> dict[str, float]:
-    """F1 = 2 TP / (2 TP + FP + FN) over the non-zero voxels of 25 ms frames, of events drawn from the
-    decoder against the original ones, beside the F1 of an output with every voxel on."""
+    """F1 on frames of 25 ms."""
+    return _f1(codec, ((clip, np.arange(0, clip.duration_us, F1_STEP_US) + F1_STEP_US) for clip in clips), rng)
+
+
+def paper_reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator) -> dict[str, float]:
+    """F1 as Text-to-Events takes it: after its patch filter, on frames of 16,384 of the original's events."""
+    return _f1(codec, ((clip, slice_ends(clip, F1_EVENTS)) for clip in map(active_patches, clips)), rng)
+
+
+def _f1(
+    codec: PoissonCodec, framed: Iterable[tuple[Clip, NDArray[np.int64]]], rng: np.random.Generator
+) -> dict[str, float]:
+    """F1 = 2 TP / (2 TP + FP + FN) over non-zero voxels, of events drawn from the decoder against the original
+    ones, beside the F1 of an output with every voxel on. A clip comes with the times at which its frames end."""
     both = real_on = drawn_on = voxels = real_events = drawn_events = 0
-    for clip in clips:
+    for clip, ends in framed:
         drawn = codec.decode(codec.encode([clip]), clip.duration_us, rng)
-        a, b = to_frames(clip, F1_STEP_US) > 0, to_frames(drawn, F1_STEP_US) > 0
+        a, b = _occupied(clip, ends), _occupied(drawn, ends)
         both, real_on, drawn_on = both + int((a & b).sum()), real_on + int(a.sum()), drawn_on + int(b.sum())
-        voxels, real_events, drawn_events = (
-            voxels + a.size,
-            real_events + len(clip),
-            drawn_events + len(drawn),
-        )
+        voxels, real_events, drawn_events = voxels + a.size, real_events + len(clip), drawn_events + len(drawn)
     return {
         "f1": 2 * both / max(real_on + drawn_on, 1),
-        "f1_all_on": 2 * real_on / (real_on + voxels),
+        "f1_all_on": 2 * real_on / max(real_on + voxels, 1),
         "event_ratio": drawn_events / max(real_events, 1),
     }
+
+
+def _occupied(clip: Clip, ends: NDArray[np.int64]) -> NDArray[np.bool_]:
+    frames = np.zeros((len(ends) + 1, 2, clip.sensor.height, clip.sensor.width), bool)
+    frames[np.searchsorted(ends, clip.t, side="right"), clip.p, clip.y, clip.x] = True
+    return frames[:-1]
 
 
 @dataclass(frozen=True)
 class Statistics:
     """A value a clip, and a histogram of the intervals between one pixel's events."""
 
-    events: NDArray[np.float64]
     events_per_second: NDArray[np.float64]
     on_share: NDArray[np.float64]
     intervals: NDArray[np.int64]
@@ -57,13 +70,13 @@ class Statistics:
 def statistics(clips: Iterable[Clip]) -> Statistics:
     values, intervals = [], np.zeros(len(INTERVAL_EDGES_US) - 1, np.int64)
     for clip in clips:
-        values.append((len(clip), len(clip) * 1e6 / clip.duration_us, clip.p.sum() / max(len(clip), 1)))
+        values.append((len(clip) * 1e6 / clip.duration_us, clip.p.sum() / max(len(clip), 1)))
         pixel = clip.y.astype(np.int32) * clip.sensor.width + clip.x
         order = np.argsort(pixel, kind="stable")
         gaps = np.diff(clip.t[order])[np.diff(pixel[order]) == 0]
         intervals += np.histogram(gaps.clip(*INTERVAL_EDGES_US[[0, -1]]), INTERVAL_EDGES_US)[0]
-    events, events_per_second, on_share = np.array(values).T
-    return Statistics(events, events_per_second, on_share, intervals)
+    events_per_second, on_share = np.array(values).T
+    return Statistics(events_per_second, on_share, intervals)
 
 
 def distributions(generated: Statistics, source: Statistics) -> dict[str, Any]:

@@ -25,6 +25,7 @@ COLUMNS = {
     "copy_distance": "Distance to the nearest training clip, in copy thresholds: under 1 is a copy",
     "nearest_clip": "That training clip's number in the workspace that built the dataset",
     "removed_share": "The share of events that cleaning removed",
+    "noise_hz": "Uniform sensor noise that was added last, in events a second and pixel",
     "reason": "Why the gate refused the clip",
     "predicted_class": "The class that the gate's classifier recognised",
     "t": "Microseconds from the clip's start, sorted",
@@ -49,7 +50,7 @@ MEASURES = [
     ("autoencoder", "f1", ".2f", "F1 of the autoencoder"),
     ("autoencoder", "f1_all_on", ".2f", "F1 of an output with every pixel on"),
     ("autoencoder", "event_ratio", ".2f", "Events out of the autoencoder, over events in"),
-    ("realism", "events_per_clip_ratio", ".2f", "Events a clip, generated over {clips}"),
+    ("realism", "events_per_clip_ratio", ".2f", "Events a second, generated over {clips}"),
     ("realism", "on_share_ratio", ".2f", "Share of ON events, generated over {clips}"),
 ]
 # The count that each share rests on. Under FEW clips, a share is given as "26 of 28".
@@ -128,10 +129,10 @@ def _size(dataset: Dataset) -> str:
 
 
 def _origin(kind: str, name: str | None, clips: str) -> str:
-    of = f"{clips} clips" + (f" ({name})" if name else "")
+    of = f"{clips} clips" + (" only" if clips == "simulated" else "") + (f" ({name})" if name else "")
     generated = f"evsynth generated them from text prompts, with a model trained on {of}."
     return {
-        "built": f"{generated} Each was cleaned of noise and passed a gate.",
+        "built": f"{generated} Each passed a gate.",
         "generated": f"{generated} They were neither cleaned nor gated.",
         "refused": f"{generated} The gate refused them all, so do not train on them.",
         "ingested": f"They are {of}.",
@@ -142,6 +143,8 @@ def _terms(source: dict[str, str], name: str | None, synthetic: bool) -> str:
     if not name:
         return "The dataset does not record its source or its terms. Ask its maker before you share it."
     credit = f"The source is {name}" + (f" ({source['credit']})" if source.get("credit") else "")
+    if source.get("real") == "False" and not source.get("license"):
+        return f"{credit}. No recording went into these clips, so no data set's terms apply."
     if not source.get("license"):
         return f"{credit}. Its terms are not recorded: find them out before you share this dataset."
     derived = " The generator learned from it, so keep to those terms and give that credit."

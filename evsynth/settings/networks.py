@@ -27,19 +27,24 @@ class FrameSpec(Section):
 
 
 class CodecSpec(FrameSpec):
-    name: Literal["poisson"] = "poisson"
+    name: Literal["poisson", "poisson-grid"] = "poisson"
+    """poisson has one latent for the whole sensor. poisson-grid, for larger ones, has one for each 16×16 pixels."""
     latent_size: int = Field(default=64, ge=1, le=4096)
-    """Numbers in the latent of those frames."""
+    """Numbers in a latent of those frames."""
 
 
 class ClassifierSpec(FrameSpec):
     name: Literal["convolutional"] = "convolutional"
+    side: int = Field(default=48, ge=1, le=1024)
+    """Pixels are pooled into at most this many cells a side."""
 
 
 class ReaderSpec(Section):
     name: Literal["attention"] = "attention"
     text_size: int
     width: int = 128
+    layers: int = 0
+    """Convolutions over neighbouring tokens, which tell "left hand" from "left side"."""
     min_confidence: float = 0.5
     """A prompt is refused when no class reaches this probability."""
 

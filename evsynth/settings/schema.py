@@ -15,14 +15,15 @@ Share = Annotated[float, Field(ge=0, le=0.5)]
 Seconds = Annotated[float, Field(ge=0.001, le=MAX_SECONDS)]
 Steps = Annotated[int, Field(ge=0, le=100_000_000)]
 BatchSize = Annotated[int, Field(ge=2, le=65_536)]
+NoiseRate = Annotated[float, Field(ge=0, le=100)]
 LearningRate = Annotated[float, Field(gt=0, le=1)]
 
 
 class SourceSettings(Section):
-    name: str = "n-mnist"
+    name: str = "simulator"
     """Where the training clips come from; its prompts are in prompts/<name>.yaml."""
     data: str | None = None
-    """Its folder or archive."""
+    """Its folder or archive; for the simulator, the gesture file."""
     sensor: str | None = None
     """WxH, for files that do not give it."""
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
@@ -39,6 +40,10 @@ class SourceSettings(Section):
     """A folder or archive of unlabelled recordings, which only the autoencoder learns from."""
     pretrain_sensor: str | None = None
     """WxH, for those of them that do not give it."""
+    clips_per_class: int | None = Field(default=None, ge=2, le=100_000)
+    """Clips that the simulator makes; null makes a few to compare with, or enough to learn from."""
+    seed: int = Field(default=0, ge=0, le=MAX_SEED)
+    """Draws the simulator's performers."""
 
     @property
     def clip_us(self) -> int:
@@ -59,6 +64,10 @@ class Augmentation(Section):
     """Largest rotation, in degrees."""
     bend: Share = 0.025
     """Typical smooth deformation, as a share of the sensor. Only classifiers get it."""
+    dropped: float = Field(default=0.4, ge=0, le=0.95)
+    """Largest share of a clip's events that is dropped. Only classifiers get it."""
+    noise_hz: NoiseRate = 0.0
+    """Most noise that is added, in events a second and pixel. Classifiers and the encoder learn to ignore it."""
 
     def unbent(self) -> Self:
         """For the generator, whose clips come out blurred if it must learn bent ones too."""
@@ -69,15 +78,19 @@ class Optimisation(Section):
     steps: Steps = 1200
     batch_size: BatchSize = 32
     learning_rate: LearningRate = 0.003
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    """adamw, or muon, whose steps cost more and get further."""
 
 
 class Training(Optimisation):
     start: str = "scratch"
-    """scratch, shipped or a model's folder. A start brings its own network; zero steps copies it."""
+    """scratch, shipped or a model's folder. A start brings its own network but for the window; zero steps copies it."""
 
 
 class AutoencoderTraining(Training):
     steps: Steps = 3500
+    divergence_weight: float = Field(default=1.0, gt=0, le=1000)
+    """Higher gives smoother latents, which hold less detail."""
     network: CodecSpec = CodecSpec()
 
 
@@ -102,6 +115,8 @@ class Sampling(Section):
     steps: int = Field(default=10, ge=1, le=1000)
     guidance: float = Field(default=1.5, ge=0, le=30)
     """Higher gives clips that are easier to recognise, and less varied."""
+    noise_hz: NoiseRate = 0.0
+    """Sensor noise, in events a second and pixel. A build adds it after cleaning."""
 
 
 class Cleaning(Section):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,10 +14,21 @@ from evsynth.events.clip import Clip, Sensor
 DARK = np.float32(0.005)
 """The photodiode's dark current, as a share of white. It keeps the logarithm of black finite."""
 
-_CELL = np.dtype(
-    [(name, np.float32) for name in ("level", "stored", "on", "off", "leak", "shot")]
-    + [("next_shot", np.float64), ("blind_until", np.float64)]
-)
+STRETCH = 5
+"""Frames that are exposed together."""
+
+
+class _Cells(NamedTuple):
+    """The state of every pixel, row after row. Rates are per µs."""
+
+    level: NDArray[np.float32]
+    stored: NDArray[np.float32]
+    on: NDArray[np.float32]
+    off: NDArray[np.float32]
+    leak: NDArray[np.float32]
+    shot: NDArray[np.float32]
+    next_shot: NDArray[np.float64]
+    blind_until: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -58,29 +70,25 @@ class Recording(NamedTuple):
 def expose(
     frames: Iterable[NDArray], step_us: int, model: PixelModel, rng: np.random.Generator
 ) -> Iterator[Recording]:
-    """Yield the events between each frame and the next, timed from the first frame.
+    """Yield the events of a few steps at a time, timed from the first frame.
 
     A frame is (height, width) of linear intensity, 0 for black and 1 for white. Log intensity is taken to
     change linearly within a step, so edges should move by about a pixel a step or less.
     """
-    cells = None
-    for index, frame in enumerate(frames):
-        light = np.maximum(np.asarray(frame, np.float32), 0) + DARK
-        if not np.isfinite(light.sum()):
-            raise ValueError(f"Frame {index} holds a value that is not finite.")
-        if cells is None:
-            cells = _manufacture(np.log(light), model, rng)
-            continue
-        if light.shape != cells.shape:
-            raise ValueError(f"Frame {index} has the shape {light.shape}, and the first {cells.shape}.")
-        cutoff = np.float32(model.bandwidth_hz) * (0.1 + 0.9 * light)
-        lag = np.exp(np.float32(-2e-6 * np.pi * step_us) * cutoff)
-        start = (index - 1) * step_us
-        t, x, y, p, noise = _step(cells, np.log(light), lag, start, step_us, model.refractory_us, rng).T
-        order = np.argsort(t, kind="stable")
-        columns = t.astype(np.int64), x.astype(np.int16), y.astype(np.int16), p.astype(np.int8)
-        clip = Clip(*columns, Sensor(*cells.shape[::-1]), start + step_us)
-        yield Recording(clip.select(order), noise[order] > 0)
+    frames = iter(frames)
+    if (first := next(frames, None)) is None:
+        return
+    height, width = np.shape(first)
+    cells, start = _manufacture(np.log(_light([first], (height, width)))[0], model, rng), 0
+    pace = np.float32(2e-6 * np.pi * step_us * model.bandwidth_hz)
+    while stretch := list(islice(frames, STRETCH)):
+        light = _light(stretch, (height, width))
+        events = _steps(cells, light, np.log(light), pace, start, step_us, model.refractory_us, rng)
+        t, pixel, p, noise = events[np.argsort(events[:, 0], kind="stable")].T
+        y, x = np.divmod(pixel.astype(np.int32), width)
+        start += len(stretch) * step_us
+        columns = t.copy(), x.astype(np.int16), y.astype(np.int16), p.astype(np.int8)
+        yield Recording(Clip(*columns, Sensor(width, height), start), noise > 0)
 
 
 def record(frames: Iterable[NDArray], step_us: int, model: PixelModel, rng: np.random.Generator) -> Recording:
@@ -101,77 +109,110 @@ def add_noise(clip: Clip, hz: float, rng: np.random.Generator) -> Recording:
         np.concatenate([column, rng.integers(high, size=n, dtype=column.dtype)])
         for column, high in zip(columns, (max(clip.duration_us, 1), *clip.sensor, 2), strict=True)
     )
+    t[len(clip) :].sort()  # Two sorted runs merge quickly.
     order = np.argsort(t, kind="stable")
     return Recording(replace(clip, t=t, x=x, y=y, p=p).select(order), order >= len(clip))
 
 
-def _manufacture(level: NDArray[np.float32], model: PixelModel, rng: np.random.Generator) -> NDArray[np.void]:
-    """Draw each pixel's own thresholds and noise, and settle it on the first frame. Rates become per µs."""
+def _light(frames: list[NDArray], shape: tuple[int, int]) -> NDArray[np.float32]:
+    """What the photodiodes see: (frames, pixels)."""
+    if odd := {np.shape(frame) for frame in frames} - {shape}:
+        raise ValueError(f"A frame has the shape {odd.pop()}, and the first {shape}.")
+    light = np.array(frames, np.float32).reshape(len(frames), -1)
+    if not np.isfinite(light.sum()):
+        raise ValueError("A frame holds a value that is not finite.")
+    return np.add(np.maximum(light, 0, out=light), DARK, out=light)
 
-    def varied(mean: float, spread: float) -> NDArray[np.float64]:
-        return mean * rng.lognormal(-(spread**2) / 2, spread, level.shape)
 
-    cells = np.zeros(level.shape, _CELL)
-    cells["on"] = varied(model.on_threshold, model.mismatch)
-    cells["off"] = varied(model.off_threshold, model.mismatch)
+def _manufacture(level: NDArray[np.float32], model: PixelModel, rng: np.random.Generator) -> _Cells:
+    """Draw each pixel's own thresholds and noise, and settle it on the first frame."""
+
+    def varied(mean: float, spread: float) -> NDArray[np.float32]:
+        return (mean * rng.lognormal(-(spread**2) / 2, spread, level.shape)).astype(np.float32)
+
+    on, off = varied(model.on_threshold, model.mismatch), varied(model.off_threshold, model.mismatch)
     lot, hot_hz = rng.random(level.shape), varied(model.hot_hz, model.noise_spread)
-    leak_hz = np.where(lot < model.hot_share / 2, hot_hz, varied(model.leak_hz, model.noise_spread))
-    shot_hz = np.where(1 - lot < model.hot_share / 2, hot_hz, varied(model.shot_hz, model.noise_spread))
-    cells["leak"] = leak_hz * 1e-6 * cells["on"]
-    cells["shot"] = shot_hz * 1e-6
+    leak = 1e-6 * on * np.where(lot < model.hot_share / 2, hot_hz, varied(model.leak_hz, model.noise_spread))
+    shot = 1e-6 * np.where(1 - lot < model.hot_share / 2, hot_hz, varied(model.shot_hz, model.noise_spread))
     with np.errstate(divide="ignore"):
-        cells["next_shot"] = rng.exponential(size=level.shape) / cells["shot"]
-    cells["level"] = level
+        next_shot = rng.exponential(size=level.shape) / shot
     # A leaking pixel starts at a random phase, or all would first fire together.
-    cells["stored"] = level - (leak_hz > 0) * rng.random(level.shape) * cells["on"]
-    cells["blind_until"] = -1
-    return cells
+    stored = (level - (leak > 0) * rng.random(level.shape) * on).astype(np.float32)
+    return _Cells(level, stored, on, off, leak, shot, next_shot, np.full(level.shape, -1.0))
 
 
-@njit(cache=True, nogil=True)
-def _step(
-    cells: NDArray,
+@njit(cache=True, nogil=True, error_model="numpy")
+def _steps(
+    cells: _Cells,
+    light: NDArray,
     log_light: NDArray,
-    lag: NDArray,
+    pace: float,
     start: int,
     step: int,
     refractory: float,
     rng: np.random.Generator,
 ) -> NDArray[np.int64]:
-    """Advance every pixel by one step. Returns a row of t, x, y, p and noise for each event.
+    """Advance every pixel by a step for each frame. Returns a row of t, pixel, p and noise for each event.
 
     The level runs as `first + slope·(t − start)`. An event fires when it lies a threshold from the stored
     level; the pixel is then blind for the refractory period, at whose end it stores the level anew. A
     crossing counts as noise when the leak was closing the gap faster than the light was.
     """
+    level, stored, on, off, leak, shot, next_shot, blind_until = cells
     events = [0 for _ in range(0)]  # Empty, but of a type that Numba can tell.
-    end = start + step
-    for y in range(cells.shape[0]):
-        for x in range(cells.shape[1]):
-            cell = cells[y, x]
-            first = cell.level
-            cell.level = log_light[y, x] + lag[y, x] * (first - log_light[y, x])
-            slope = (cell.level - first) / step
-            now = float(start)
-            while cell.blind_until < end:
-                if cell.blind_until >= now:
-                    now = cell.blind_until
-                    cell.stored = first + slope * (now - start)
-                gap, drift = first + slope * (now - start) - cell.stored, slope + cell.leak
+    stirring = np.empty(len(level), np.bool_)
+    for frame in range(len(log_light)):
+        end = start + step
+        firsts = level.copy()
+        _follow(level, light[frame], log_light[frame], pace)
+        _mark(cells, float(start), float(end), stirring)
+        for i in range(len(level)):
+            if not stirring[i]:
+                continue
+            first, slope, now = firsts[i], (level[i] - firsts[i]) / step, float(start)
+            while blind_until[i] < end:
+                if blind_until[i] >= now:
+                    now = blind_until[i]
+                    stored[i] = first + slope * (now - start)
+                gap, drift = first + slope * (now - start) - stored[i], slope + leak[i]
                 crossing = float(end)
-                if drift != 0 and not -cell.off < gap + drift * (end - now) < cell.on:
-                    crossing = now + max(((cell.on if drift > 0 else -cell.off) - gap) / drift, 0.0)
-                while cell.next_shot < now:
-                    cell.next_shot = now + rng.exponential() / cell.shot
-                if min(crossing, cell.next_shot) >= end:
-                    cell.stored -= cell.leak * (end - now)
+                if drift != 0 and not -off[i] < gap + drift * (end - now) < on[i]:
+                    crossing = now + max(((on[i] if drift > 0 else -off[i]) - gap) / drift, 0.0)
+                while next_shot[i] < now:
+                    next_shot[i] = now + rng.exponential() / shot[i]
+                if min(crossing, next_shot[i]) >= end:
+                    stored[i] -= leak[i] * (end - now)
                     break
-                if crossing <= cell.next_shot:
-                    now, on, noise = crossing, drift > 0, drift > 0 and cell.leak > slope
+                if crossing <= next_shot[i]:
+                    now, rising, noise = crossing, drift > 0, drift > 0 and leak[i] > slope
                 else:
-                    now, on, noise = cell.next_shot, rng.random() < 0.5, True
-                    cell.next_shot += rng.exponential() / cell.shot
-                for value in (int(now), x, y, int(on), int(noise)):
+                    now, rising, noise = next_shot[i], rng.random() < 0.5, True
+                    next_shot[i] += rng.exponential() / shot[i]
+                for value in (int(now), i, int(rising), int(noise)):
                     events.append(value)
-                cell.blind_until = now + refractory
-    return np.array(events).reshape(-1, 5)
+                blind_until[i] = now + refractory
+        start = end
+    return np.array(events).reshape(-1, 4)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _follow(level: NDArray, light: NDArray, log_light: NDArray, pace: float) -> None:
+    """Move each level towards its light, until e^−x of the gap is left. A series stands in for e^x, and no
+    loop here or in `_mark` has a branch, so that they run on several pixels at once."""
+    one = np.float32(1)
+    for i in range(len(level)):
+        x = pace * (np.float32(0.1) + np.float32(0.9) * light[i])
+        growth = one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
+        level[i] = log_light[i] + (level[i] - log_light[i]) / growth
+
+
+@njit(cache=True, nogil=True)
+def _mark(cells: _Cells, start: float, end: float, stirring: NDArray) -> None:
+    """Mark the few pixels that may fire or wake before `end`, and let the others leak."""
+    level, stored, on, off, leak, _, next_shot, blind_until = cells
+    step = np.float32(end - start)
+    for i in range(len(level)):
+        gap = level[i] - stored[i] + leak[i] * step
+        stirring[i] = (gap >= on[i]) | (gap <= -off[i]) | (next_shot[i] < end) | (blind_until[i] >= start)
+    for i in range(len(level)):
+        stored[i] -= leak[i] * step * np.float32(not stirring[i])

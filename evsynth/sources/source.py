@@ -9,7 +9,7 @@ from evsynth.events.clip import Clip, Sensor
 from evsynth.settings.schema import SourceSettings
 
 Labelled = tuple[Clip, dict[str, Any]]
-"""A clip with its `class_name` and `split`, and if it has them its `group` and `prompt`."""
+"""A clip with its `class_name` and `split`, and if it has them its `group`, `prompt` and traits."""
 
 
 class Download(NamedTuple):
@@ -30,7 +30,7 @@ class Source:
     name: str
     title: str
     clips: Callable[[Sequence[Path], SourceSettings, Sensor], Iterator[Labelled]]
-    """The clips of `settings.classes` in the unpacked folders. It may scale them to the working size."""
+    """The clips of `settings.classes` in the unpacked folders, or from the gesture file. It may scale them to the working size."""
     credit: str | None = None
     license: str | None = None
     """An SPDX identifier."""
@@ -41,6 +41,8 @@ class Source:
     sensor: Sensor | None = None
     preset: dict[str, Any] = field(default_factory=dict)
     """Settings that suit its time scale."""
+    recipes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What it adds to the recipe of that name."""
     survey: Callable[[Sequence[Path], SourceSettings], Survey] | None = None
     downloads: tuple[Download, ...] = ()
 

@@ -9,8 +9,10 @@ from evsynth.events.clip import Sensor
 from evsynth.names import class_key
 from evsynth.settings.params import merged, read_params, validated
 from evsynth.settings.schema import Settings, SourceSettings
+from evsynth.simulation.gestures import read_gestures
 from evsynth.sources import find_source
-from evsynth.stages.starts import check_starts
+from evsynth.sources.simulator import NEW_GESTURE_STEPS, REFERENCE_CLIPS, TRAINING_CLIPS
+from evsynth.stages.starts import check_starts, start_config
 from evsynth.text.prompt_file import read_prompts
 from evsynth.workspace import Workspace
 
@@ -22,7 +24,35 @@ def resolve(values: Mapping[str, Any], origin: object) -> Settings:
 
 
 def load_settings(workspace: Workspace) -> Settings:
-    return resolve(read_params(workspace.params), workspace.params)
+    """The settings of `params.yaml`, with what they leave to the simulator filled in."""
+    settings = resolve(read_params(workspace.params), workspace.params)
+    return settings if find_source(settings.source.name).real else _taught(workspace, settings)
+
+
+def motions(workspace: Workspace, settings: Settings) -> dict[str, str]:
+    """A digest of each simulated class's motion, by which a model tells whether it has learned that one."""
+    if find_source(settings.source.name).real:
+        return {}
+    path = data_paths(workspace, settings.source)[0]
+    gestures = read_gestures(path)
+    if unknown := [name for name in settings.source.classes if name not in gestures]:
+        raise UserError(f"source.classes: {unknown[0]!r} is no gesture in {path}, which has {', '.join(gestures)}.")
+    return {name: gestures[name].digest for name in settings.source.classes}
+
+
+def _taught(workspace: Workspace, settings: Settings) -> Settings:
+    """A gesture that is new to a start, or has changed, is trained for even where `steps` is 0."""
+    wanted, values = motions(workspace, settings), settings.model_dump()
+    for name, steps in NEW_GESTURE_STEPS.items():
+        training = settings.starts()[name]
+        if not training.steps and (config := start_config(workspace, name, training)):
+            learned = config.provenance.get("motions", {})
+            values[name]["steps"] = 0 if wanted.items() <= learned.items() else steps
+    trains = any(values[name]["steps"] for name in settings.starts())
+    values["source"]["clips_per_class"] = settings.source.clips_per_class or (
+        TRAINING_CLIPS if trains else REFERENCE_CLIPS
+    )
+    return validated(values, workspace.params)
 
 
 def data_paths(workspace: Workspace, settings: SourceSettings) -> list[Path]:
@@ -58,9 +88,11 @@ def check(workspace: Workspace, settings: Settings) -> None:
         raise UserError(
             f"source.classes: {min(unknown)!r} is none of this source's, which are {', '.join(known)}."
         )
+    settings = settings if find_source(settings.source.name).real else _taught(workspace, settings)
     check_starts(workspace, settings, working_sensor(settings.source), classes)
 
 
 def load_prompts(workspace: Workspace, settings: Settings) -> dict[str, list[str]]:
     source = find_source(settings.source.name)
-    return read_prompts(workspace.prompt_file(source.name), settings.source.classes, unused=source.classes)
+    unused = source.classes if source.real else list(read_gestures(data_paths(workspace, settings.source)[0]))
+    return read_prompts(workspace.prompt_file(source.name), settings.source.classes, unused)

@@ -50,7 +50,7 @@ def run(workspace: Workspace, settings: Settings) -> None:
     before_gate, confusion = recognition(_ungated(maker, settings), on_source, dataset.classes)
     readings = [reading for wordings in maker.wordings.values() for reading in wordings]
     gate, yield_by_class = yields(dataset)
-    ratios, histograms = realism(dataset, real)
+    ratios, histograms = realism(dataset, real, settings.sampling.noise_hz)
     statuses = Counter(prompt.status for prompt in prompts)
     validation, test = real.split("validation"), real.split("test")
     codec, rng = Model(workspace.model("autoencoder")).codec, np.random.default_rng(settings.seed)

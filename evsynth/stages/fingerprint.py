@@ -33,6 +33,8 @@ def run(workspace: Workspace, settings: Settings) -> None:
         for stage in read_stages(workspace):
             if stage != "fingerprint" and stage_file(stage).exists():
                 data = data_digest(workspace, outside[stage]) if stage in outside else None
-                (folder / stage).write_text(
-                    json.dumps({"code": code_digest(stage_file(stage)), "data": data})
-                )
+                inputs = {"code": code_digest(stage_file(stage)), "data": data}
+                if stage == "ingest":
+                    # The simulator makes more clips when something trains.
+                    inputs["clips"] = str(settings.source.clips_per_class)
+                (folder / stage).write_text(json.dumps(inputs))

@@ -1,4 +1,4 @@
-"""`evsynth generate` and `evsynth.generate`: clips straight from a workspace's model."""
+"""`evsynth generate` and `evsynth.generate`: clips straight from a model."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,13 +12,15 @@ from evsynth.models.config import SHIPPED
 from evsynth.models.store import Model
 from evsynth.names import class_key
 from evsynth.report.publish import write_report
-from evsynth.settings.schema import MAX_CLIPS, MAX_SECONDS, MAX_SEED, Settings
-from evsynth.stages.configuration import load_settings
+from evsynth.settings.schema import MAX_CLIPS, MAX_SECONDS, MAX_SEED
+from evsynth.stages.configuration import load_settings, resolve
 from evsynth.synthesis.direct import direct_clips, require_served
 from evsynth.synthesis.prompter import Prompter
 from evsynth.synthesis.sampler import Sampler
 from evsynth.text.prompt_file import MAX_PROMPTS
 from evsynth.workspace import Workspace
+
+ECHOED = 20
 
 
 class Request:
@@ -28,7 +30,7 @@ class Request:
         self, prompts: Sequence[str], n: int, seconds: float | None, seed: int, workspace: Path | None
     ) -> None:
         found = Workspace.require(workspace) if workspace else Workspace.find(Path.cwd())
-        settings = load_settings(found) if found else Settings()
+        settings = load_settings(found) if found else resolve({}, "the defaults")
         seconds = settings.dataset.seconds if seconds is None else seconds
         for name, value, low, high in [
             ("The number of prompts", len(prompts), 1, MAX_PROMPTS),
@@ -39,10 +41,15 @@ class Request:
             if not low <= value <= high:
                 raise UserError(f"{name} is {value}. Choose from {low} to {high}.")
         self.inputs = [found.data, found.params] if found else []
-        self.model = Model(found.model("diffusion") if found else SHIPPED)
-        say(f"Using the weights of the workspace {found.root}" if found else "Using the shipped weights")
+        # A workspace that trains nothing has no other weights, and need not be built first.
+        own = found if (settings.diffusion.start, settings.diffusion.steps) != ("shipped", 0) else None
+        self.model = Model(own.model("diffusion") if own else SHIPPED)
+        say(f"Using the weights of the workspace {own.root}" if own else "Using the shipped weights")
         self.readings, self.n, self.seed = Prompter(self.model).read(prompts), n, seed
         require_served(self.readings)
+        for reading in self.readings[:ECHOED]:
+            stated = "".join(f", {name} {value}" for name, value in reading.stated.items())
+            say(f"Read {reading.prompt!r} as {reading.class_name}{stated}")
         self.sampler = Sampler(self.model.codec, self.model.denoiser, settings.sampling, round(seconds * 1e6))
 
     def clips(self) -> Iterator[tuple[Clip, Row]]:
@@ -93,8 +100,8 @@ def generate(
 ) -> list[Clip]:
     """`n` clips for each prompt in turn, neither cleaned nor gated.
 
-    The model is that of `workspace`, or of the workspace that holds the current folder, and `seconds`
-    defaults to its `dataset.seconds`. If any prompt is refused, `UserError` quotes each such prompt.
+    The model is that of `workspace`, or of the workspace that holds the current folder, or else the shipped
+    one. `seconds` defaults to `dataset.seconds`. If any prompt is refused, `UserError` quotes each such prompt.
     """
     prompts = [prompts] if isinstance(prompts, str) else list(prompts)
     request = Request(prompts, n, seconds, seed, Path(workspace) if workspace else None)

@@ -1,6 +1,7 @@
 """The source's recordings as a dataset, in the format of the output."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 from evsynth.console import say
 from evsynth.errors import UserError
@@ -13,7 +14,7 @@ from evsynth.sources import find_source
 from evsynth.sources.folder import unlabelled
 from evsynth.sources.source import Labelled
 from evsynth.sources.tree import opened
-from evsynth.stages.configuration import data_paths, working_sensor
+from evsynth.stages.configuration import data_paths, motions, working_sensor
 from evsynth.workspace import Workspace
 
 
@@ -25,7 +26,8 @@ def run(workspace: Workspace, settings: Settings) -> None:
         for clip, row in _clips(workspace, settings.source, size)
     )
     with new_folder(workspace.real, force=True) as folder:
-        write_dataset(folder, clips, classes, {"kind": "ingested", "source": source.provenance()})
+        provenance = {"kind": "ingested", "source": source.provenance(), "motions": motions(workspace, settings)}
+        write_dataset(folder, clips, classes, provenance)
         real = Dataset(folder)
         trained = {row["class_name"] for row in real.split("train")}
         if missing := [name for name in classes if name not in trained]:
@@ -39,8 +41,9 @@ def run(workspace: Workspace, settings: Settings) -> None:
 
 def _clips(workspace: Workspace, settings: SourceSettings, size: Sensor) -> Iterator[Labelled]:
     data, *pretrain = data_paths(workspace, settings)
-    with opened(data, workspace.scratch) as folders:
-        yield from find_source(settings.name).clips(folders, settings, size)
+    source = find_source(settings.name)
+    with opened(data, workspace.scratch) if source.real else nullcontext([data]) as paths:
+        yield from source.clips(paths, settings, size)
     for path in pretrain:
         with opened(path, workspace.scratch) as folders:
             yield from unlabelled(folders, settings, size)

@@ -10,6 +10,7 @@ from evsynth.files import require_empty
 from evsynth.settings.params import merged, write_params
 from evsynth.sources import find_source
 from evsynth.sources.download import fetch
+from evsynth.sources.simulator import GESTURE_FILE
 from evsynth.sources.tree import opened
 from evsynth.stages.configuration import check, data_paths, resolve
 from evsynth.text.prompt_file import write_starter_prompts
@@ -47,12 +48,15 @@ def create_workspace(folder: Path, values: dict[str, Any], *, force: bool) -> li
         with opened(data_paths(workspace, settings.source)[0], user_cache_path("evsynth")) as folders:
             suited, findings = source.survey(folders, settings.source)
         settings = resolve(merged(suited, values), "--set")
-    check(workspace, settings)
+    own = [GESTURE_FILE] if settings.source.data == GESTURE_FILE and not source.real else []
+    # The gesture file is not in the workspace yet.
+    originals = {"source": {"data": str(TEMPLATE / GESTURE_FILE)}} if own else {}
+    check(workspace, resolve(merged(settings.model_dump(), originals), "--set"))
 
-    for name in [*FILES, f"prompts/{source.name}.yaml"]:
+    for name in [*FILES, *own, f"prompts/{source.name}.yaml"]:
         original, target = TEMPLATE / name, workspace.root / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        if name not in FILES and not source.classes:
+        if name not in FILES and not original.exists():
             write_starter_prompts(target, settings.source.classes)
         elif not (target.exists() and (name.startswith(".dvc/") or target.samefile(original))):
             shutil.copyfile(original, target)

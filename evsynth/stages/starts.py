@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
-from evsynth.models.config import SHIPPED, read_config
+from evsynth.models.config import SHIPPED, ModelConfig, read_config
 from evsynth.settings.schema import Settings, Training
 from evsynth.workspace import Workspace
 
@@ -18,25 +18,31 @@ def start_folder(workspace: Workspace, training: Training) -> Path | None:
     return SHIPPED if training.start == "shipped" else workspace.root / Path(training.start).expanduser()
 
 
+def start_config(workspace: Workspace, name: str, training: Training) -> ModelConfig | None:
+    folder = start_folder(workspace, training)
+    if folder is None:
+        return None
+    if folder.resolve().is_relative_to(workspace.data):
+        raise UserError(f"{name}.start lies in data/, which a build overwrites. Copy that model elsewhere.")
+    try:
+        config = read_config(folder)
+    except UserError as error:
+        raise UserError(f"{name}.start: {error}") from error
+    if getattr(config.parts, PART[name]) is None:
+        raise UserError(f"{name}.start: {folder} holds no {PART[name]}. Name a model that does.")
+    return config
+
+
 def check_starts(workspace: Workspace, settings: Settings, sensor: Sensor, classes: Sequence[str]) -> None:
     """Zero steps copy a start, which is right only for the sensor and the classes that it was trained for."""
     for name, training in settings.starts().items():
-        folder = start_folder(workspace, training)
-        if folder is None:
+        config = start_config(workspace, name, training)
+        if config is None:
             if not training.steps:
                 raise UserError(f"{name}.steps is 0, but {name}.start is scratch. Give it steps, or a start.")
             continue
-        if folder.resolve().is_relative_to(workspace.data):
-            raise UserError(
-                f"{name}.start lies in data/, which a build overwrites. Copy that model elsewhere."
-            )
-        try:
-            config = read_config(folder)
-        except UserError as error:
-            raise UserError(f"{name}.start: {error}") from error
-        if getattr(config.parts, PART[name]) is None:
-            raise UserError(f"{name}.start: {folder} holds no {PART[name]}. Name a model that does.")
-        unknown = [class_name for class_name in classes if class_name not in config.classes]
+        # A codec knows no classes.
+        unknown = [one for one in classes if one not in config.classes and name != "autoencoder"]
         if not training.steps and (unknown or Sensor(*config.sensor) != sensor):
             gap = f"class {', '.join(map(repr, unknown))}" if unknown else f"a {sensor} sensor"
             raise UserError(f"{name}.steps is 0, but its start was not trained for {gap}. Give it steps.")

@@ -1,6 +1,8 @@
 """Generate, clean and gate until every class is full."""
 
 import shutil
+from collections.abc import Sequence
+from dataclasses import replace
 
 from evsynth.console import say
 from evsynth.errors import UserError
@@ -12,6 +14,7 @@ from evsynth.stages.digests import resumable
 from evsynth.synthesis.fill import LowYield, fill
 from evsynth.synthesis.harvest import write_accepted, write_rejects, write_uncleaned
 from evsynth.synthesis.journal import Journal
+from evsynth.synthesis.prompter import Reading
 from evsynth.text.prompt_table import by_class, read_prompt_table
 from evsynth.workspace import Workspace
 
@@ -26,6 +29,8 @@ def run(workspace: Workspace, settings: Settings) -> None:
     shutil.rmtree(workspace.rejects, ignore_errors=True)
     try:
         maker = block_maker(workspace, settings, prompts, settings.seed)
+        if settings.gate.check_class:
+            maker = replace(maker, wordings={name: _understood(name, own) for name, own in maker.wordings.items()})
         rows = fill(maker, wanted.clips_per_class, journal, settings.compute)
     except LowYield as low:
         with new_folder(workspace.rejects) as folder:
@@ -36,3 +41,15 @@ def run(workspace: Workspace, settings: Settings) -> None:
         write_rejects(folder / "rejects", rows, journal, classes, provenance)
         write_uncleaned(folder / "uncleaned", rows, journal, classes, provenance)
     say(f"{wanted.clips_per_class * len(classes)} of {len(rows)} candidates passed the gate")
+
+
+def _understood(name: str, readings: Sequence[Reading]) -> list[Reading]:
+    """A model that has not trained on a wording may not see its class in it. No clip gets such a caption."""
+    kept = [reading for reading in readings if not reading.refusal and reading.class_name == name]
+    for reading in readings:
+        if reading.refusal or reading.class_name != name:
+            fault = reading.refusal or f"asks for {reading.class_name!r}"
+            say(f"Left out of class {name!r}: {reading.prompt!r} {fault}")
+    if not kept:
+        raise UserError(f"The model understands no prompt of class {name!r}. Reword them, or raise diffusion.steps.")
+    return kept

@@ -17,6 +17,6 @@ def run(workspace: Workspace, settings: Settings) -> None:
         start.classifier.spec if start else training.network, stage.sensor, stage.real.classes
     )
     if start:
-        inherit(classifier, start.classifier)
+        inherit(classifier, start.classifier, (classifier.classes, start.classes))
     curve = train_classifier(classifier, stage.real, training, settings.augmentation, stage.run)
     stage.save({"classifier": classifier}, curve)

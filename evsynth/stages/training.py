@@ -40,6 +40,7 @@ class TrainingStage:
         provenance = {
             "evsynth": version("evsynth"),
             "source": self.real.provenance["source"],
+            "motions": self.real.provenance.get("motions", {}),
             "settings": {key: shared[key] for key in ("seed", "augmentation", self.name)},
             "start": self.start.hashes() if self.start else None,
         }

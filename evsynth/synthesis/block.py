@@ -1,4 +1,4 @@
-"""One block of candidates: generated, cleaned and judged. This is all that a worker runs."""
+"""One block of candidates: generated, cleaned, judged and given noise. This is all that a worker runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -58,16 +58,19 @@ class BlockMaker:
         candidates = []
         for number, reading, seed, raw in zip(numbers, readings, seeds, clips, strict=True):
             clip = raw if self.cleaning.method == "none" else denoise(raw, self.cleaning.method)
+            noisy = self.sampler.with_noise(clip, seed)
             row = {
                 "candidate": number,
                 "label": block.label,
                 "class_name": name,
                 "prompt": reading.prompt,
                 "seed": seed,
-                "n_events": len(clip),
+                "n_events": len(noisy),
+                "noise_hz": self.sampler.settings.noise_hz,
                 "removed_share": (len(raw) - len(clip)) / max(len(raw), 1),
                 **self.gate.judge(clip, name)._asdict(),
             }
             sketch = self.gate.copies.sketcher.sketch(clip)
-            candidates.append(Candidate(row, clip, sketch, raw if block.number == 0 else None))
+            uncleaned = self.sampler.with_noise(raw, seed) if block.number == 0 else None
+            candidates.append(Candidate(row, noisy, sketch, uncleaned))
         return candidates

@@ -28,7 +28,11 @@ class _Job:
         conditions = torch.stack([reading.condition for reading, _ in order])
         clips = self.sampler.clips(conditions, [seed for _, seed in order])
         return [
-            (clip, {"class_name": reading.class_name, "prompt": reading.prompt, "seed": seed})
+            (
+                self.sampler.with_noise(clip, seed),
+                {"class_name": reading.class_name, "prompt": reading.prompt, "seed": seed}
+                | {"noise_hz": self.sampler.settings.noise_hz},
+            )
             for clip, (reading, seed) in zip(clips, order, strict=True)
         ]
 

@@ -11,13 +11,16 @@ from evsynth.models.store import Model
 from evsynth.text.encoder import TextEncoder
 
 NEAREST = 3
+SEVERAL = 0.85
+"""A prompt that fits several classes, as "someone waves" does, is served if they add up to this."""
 
 
 class Reading(NamedTuple):
-    """What a model makes of a prompt: the class that it asks for, or why it is refused."""
+    """What a model makes of a prompt: the class and the traits that it asks for, or why it is refused."""
 
     prompt: str
     class_name: str
+    stated: dict[str, str]
     condition: Tensor
     refusal: str | None
 
@@ -35,8 +38,10 @@ class Prompter:
         tokens = self.encoder.tokens(
             [prompt if fits else "" for prompt, fits in zip(prompts, fitting, strict=True)]
         )
-        chances, labels = reader.probabilities(tokens).sort(dim=1, descending=True)
-        conditions = self.model.denoiser.condition(*tokens, labels[:, 0])
+        of_classes, *of_traits = (head.softmax(1) for head in reader.heads(*tokens))
+        chances, labels = of_classes[:, :-1].sort(dim=1, descending=True)
+        choices = torch.stack([labels[:, 0], *(head.argmax(1) for head in of_traits)], dim=1)[:, 1:]
+        conditions = self.model.denoiser.condition(labels[:, 0], choices, tokens)
         readings = []
         for row, prompt in enumerate(prompts):
             nearest = [classes[label] for label in labels[row, :NEAREST]]
@@ -45,9 +50,11 @@ class Prompter:
                 refusal = "is empty"
             elif not fitting[row]:
                 refusal = self.encoder.too_long
-            elif chances[row, 0] < reader.spec.min_confidence:
+            elif chances[row, 0] < reader.spec.min_confidence and chances[row].sum() < SEVERAL:
                 refusal = (
                     f"asks for none of the model's classes; the nearest are {', '.join(map(repr, nearest))}"
                 )
-            readings.append(Reading(prompt, nearest[0], conditions[row], refusal))
+            picked = zip(reader.traits.items(), choices[row].tolist(), strict=True)
+            stated = {name: values[choice - 1] for (name, values), choice in picked if choice}
+            readings.append(Reading(prompt, nearest[0], stated, conditions[row], refusal))
         return readings

@@ -14,9 +14,10 @@ from evsynth.models.codec import PoissonCodec
 from evsynth.models.denoiser import Denoiser
 from evsynth.models.device import device_of
 from evsynth.settings.schema import Sampling
+from evsynth.simulation.pixel import add_noise
 
 MAX_BLOCK = 16
-BLOCK_LATENTS = 1024
+BLOCK_LATENTS = 256
 
 
 def clip_seed(*entropy: int) -> int:
@@ -39,17 +40,21 @@ class Sampler:
     @property
     def block_size(self) -> int:
         """Clips that are sampled together. Batched arithmetic depends on its shapes, so this never varies."""
-        return max(1, min(MAX_BLOCK, BLOCK_LATENTS // self.length))
+        return max(1, min(MAX_BLOCK, BLOCK_LATENTS // max(self.length, self.denoiser.spec.window)))
 
     def to(self, device: torch.device) -> None:
         self.codec.to(device)
         self.denoiser.to(device)
 
     def clips(self, conditions: Tensor, seeds: Sequence[int]) -> Iterator[Clip]:
-        """One clip for each row of `conditions`, of which there are `block_size` at most."""
+        """One clip for each row of `conditions`, of which there are `block_size` at most. None has noise."""
         rngs = [np.random.default_rng(seed) for seed in seeds]
         for latents, rng in zip(self._latents(conditions, rngs), rngs, strict=False):
             yield self.codec.decode(latents, self.duration_us, rng)
+
+    def with_noise(self, clip: Clip, seed: int) -> Clip:
+        hz = self.settings.noise_hz
+        return add_noise(clip, hz, np.random.default_rng([seed, 1])).clip if hz else clip
 
     @torch.no_grad()
     def _latents(self, conditions: Tensor, rngs: Sequence[np.random.Generator]) -> Tensor:

@@ -45,14 +45,14 @@ class TextEncoder:
         return len(prompt) < 100 * self.max_tokens and len(self._ids([prompt])[0]) <= self.max_tokens
 
     @torch.no_grad()
-    def tokens(self, prompts: Sequence[str]) -> Tokens:
+    def tokens(self, prompts: Sequence[str], dtype: torch.dtype = torch.float32) -> Tokens:
         """Each token's last state, which has read the words before it, beside its embedding, which has not.
 
         Context can all but wipe a word out: the state of "7" in "figure 7" says little about seven.
         """
         ids = self._ids(prompts)
         lengths = torch.tensor([len(row) for row in ids])
-        states = torch.zeros(len(ids), int(lengths.max()), self.size)
+        states = torch.zeros(len(ids), int(lengths.max()), self.size, dtype=dtype)
         # Prompts of one length run together, so that no work goes into padding.
         for length in lengths.unique().tolist():
             for rows in torch.where(lengths == length)[0].split(BATCH):
@@ -63,7 +63,7 @@ class TextEncoder:
                 )
                 states[rows, :length] = torch.cat(
                     [F.layer_norm(half, half.shape[-1:]) for half in halves], dim=2
-                )
+                ).to(dtype)
         return Tokens(states, torch.arange(states.shape[1]) < lengths[:, None])
 
     def summaries(self, prompts: Sequence[str]) -> Tensor:

@@ -1,30 +1,38 @@
 """Training clips, streamed from a dataset on disk."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from evsynth.events.clip import Clip
-from evsynth.events.warp import random_warp
+from evsynth.events.clip import EVENT, Clip
 from evsynth.formats.dataset import Dataset, Row
-from evsynth.settings.schema import Augmentation
+from evsynth.models.device import best_device
+from evsynth.parallel import cores
 
 CACHED_EVENTS = 40_000_000
+CLOCKED_SPANS = 8
+"""A clip this short, such as a digit's three saccades, is cut only at whole spans, and so keeps its clock."""
 
 
 class ClipPool:
-    """Some splits of a dataset. Clips stay in memory once read, until about 500 MB of them do."""
+    """Some splits of a dataset. The first 500 MB of clips stay in memory. A GPU would wait for the rest, so
+    for one they may fill half of the machine's memory."""
 
-    def __init__(self, dataset: Dataset, *splits: str, augmentation: Augmentation | None = None) -> None:
-        self.dataset, self.augmentation = dataset, augmentation
-        self.rows = dataset.split(*splits)
+    def __init__(self, dataset: Dataset, *splits: str) -> None:
+        self.dataset, self.rows = dataset, dataset.split(*splits)
         by_label = defaultdict(list)
         for row in self.rows:
             by_label[row["label"]].append(row)
         self._by_label = list(by_label.values())
-        self._cache: dict[int, Clip] = {}
-        self._cached_events = 0
+        room = CACHED_EVENTS
+        if best_device().type == "cuda":
+            room = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // (2 * EVENT.itemsize)
+        cached = self.rows[: np.searchsorted(np.cumsum([row["n_events"] for row in self.rows]), room)]
+        with ThreadPoolExecutor(cores()) as pool:
+            self._cache = dict(zip((row["clip_id"] for row in cached), pool.map(dataset.clip, cached), strict=True))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -33,16 +41,7 @@ class ClipPool:
         return ((self.clip(row), row) for row in self.rows)
 
     def clip(self, row: Row) -> Clip:
-        if row["clip_id"] in self._cache:
-            return self._cache[row["clip_id"]]
-        clip = self.dataset.clip(row)
-        if self._cached_events < CACHED_EVENTS:
-            self._cache[row["clip_id"]] = clip
-            self._cached_events += len(clip)
-        return clip
-
-    def augmented(self, clip: Clip, rng: np.random.Generator) -> Clip:
-        return random_warp(clip, rng, **self.augmentation.model_dump()) if self.augmentation else clip
+        return self._cache[row["clip_id"]] if row["clip_id"] in self._cache else self.dataset.clip(row)
 
     def draw(self, rng: np.random.Generator, count: int) -> list[Row]:
         """Rows at random, every class equally often."""
@@ -51,11 +50,11 @@ class ClipPool:
         return [rows[pick] for rows, pick in zip(classes, picks, strict=True)]
 
     def excerpt(self, row: Row, rng: np.random.Generator, span_us: int, spans: int) -> Clip:
-        """Up to `spans` whole spans of a clip, augmented."""
+        """Up to `spans` whole spans of a clip."""
         available = whole_spans(row["duration_us"], span_us)
-        spans = min(spans, available)
-        start = int(rng.integers(available - spans + 1))
-        return self.augmented(self.clip(row).window(start * span_us, spans * span_us), rng)
+        spans, grain = min(spans, available), span_us if available <= CLOCKED_SPANS else 1
+        start = int(rng.integers((available - spans) * span_us // grain + 1)) * grain
+        return self.clip(row).window(start, spans * span_us)
 
 
 def whole_spans(duration_us: int, span_us: int) -> int:

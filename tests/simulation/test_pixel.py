@@ -71,7 +71,7 @@ def test_a_change_of_light_on_a_leaking_pixel_is_signal():
 def test_frames_are_taken_as_a_stream():
     endless = (np.full((2, 3), 0.1 + 0.5 * (k % 2)) for k in count())
     steps = list(islice(expose(endless, 1000, IDEAL, np.random.default_rng(0)), 3))
-    assert [set(step.clip.t // 1000) for step in steps] == [{0}, {1}, {2}]
+    assert [set(step.clip.t // 5000) for step in steps] == [{0}, {1}, {2}]
 
 
 @pytest.mark.parametrize(

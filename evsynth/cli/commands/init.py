@@ -9,9 +9,9 @@ from evsynth.cli.options import Force, SensorOption, TimeUnitOption
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new workspace.")],
-    source: Annotated[str, typer.Option(help="n-mnist, dvs-gesture or folder.")] = "n-mnist",
-    data: Annotated[Path | None, typer.Option(help="The source's folder or archive.")] = None,
-    recipe: Annotated[str, typer.Option(help="A preset of settings: default or smoke.")] = "default",
+    source: Annotated[str, typer.Option(help="simulator, dvs-gesture, n-mnist or folder.")] = "simulator",
+    data: Annotated[Path | None, typer.Option(help="The source's folder or archive, or a gesture file.")] = None,
+    recipe: Annotated[str, typer.Option(help="A preset of settings: default, large or smoke.")] = "default",
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of params.yaml.")
     ] = None,
@@ -23,6 +23,7 @@ def init(
     from evsynth.errors import UserError
     from evsynth.settings.params import merged, parse_assignment
     from evsynth.settings.recipes import RECIPES
+    from evsynth.sources import find_source
     from evsynth.stages.scaffold import create_workspace
 
     if recipe not in RECIPES:
@@ -33,7 +34,8 @@ def init(
         "sensor": sensor,
         "time_unit": time_unit and time_unit.value,
     }
-    values = merged(RECIPES[recipe], {"source": options}, *map(parse_assignment, assignments or []))
+    given = {key: value for key, value in options.items() if value}
+    values = merged(RECIPES[recipe], find_source(source).recipes.get(recipe, {}), {"source": given}, *map(parse_assignment, assignments or []))
     for finding in create_workspace(folder, values, force=force):
         typer.echo(finding)
     typer.echo(f"The workspace is ready. To build its dataset: cd {shlex.quote(str(folder))} && dvc repro")

@@ -1,0 +1,113 @@
+"""Sentences for gestures and their traits, and sentences for what is no gesture.
+
+A phrase starts with a verb, as in "wave <their> <right> hand", or with = and is then a noun phrase. In
+brackets, `|` parts choices. <right>, <left>, <clockwise> and <counter-clockwise> follow mirroring.
+"""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from evsynth.simulation.gestures import OPPOSITE, Gesture
+from evsynth.traits import Meaning
+
+_WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+TRAITS: dict[str, list[str]] = {name: list(values) for name, values in _WORDS["traits"].items()}
+CHOICE = re.compile(r"\(([^()]*)\)")
+MARK = re.compile(r"<([\w-]+)>")
+SIDE = re.compile("<(left|right)>")
+VAGUE = 0.05
+"""The share of the reader's examples that leave out an arm or a direction, which any will then satisfy."""
+
+
+def some_traits(rng: np.random.Generator, chances: Mapping[str, float]) -> dict[str, str]:
+    """Each trait with its chance. A middling value is stated half as often as an extreme."""
+    stated = {}
+    for name, values in TRAITS.items():
+        if rng.random() < chances[name]:
+            stated[name] = _pick([*values, values[0], values[-1]], rng)
+    return stated
+
+
+def caption(name: str, gesture: Gesture, stated: Mapping[str, str], rng: np.random.Generator) -> str:
+    return _sentence(_phrase(name, gesture, rng), _pick(_WORDS["people"], rng), stated, rng)
+
+
+def examples(
+    gestures: Mapping[str, Gesture], classes: Sequence[str], count: int, rng: np.random.Generator
+) -> dict[str, Meaning]:
+    """About `count` prompts as users might type them, a third of which are to be refused.
+
+    So are those for a gesture that is not among `classes`.
+    """
+    made: dict[str, Meaning] = {}
+    for _ in range(count):
+        name = _pick(list(gestures), rng)
+        phrase, subject = _phrase(name, gestures[name], rng), _pick(_WORDS["people"], rng)
+        stated, kind = some_traits(rng, dict.fromkeys(TRAITS, 0.22)), rng.random()
+        if kind < 0.23:
+            phrase = _pick(_WORDS["other_actions"], rng)
+        elif kind < 0.26:
+            subject, phrase = _pick(_WORDS["others"], rng), _pick([p for p in [phrase] if p[0] != "="] or ["wave"], rng)
+        elif kind < 0.34:
+            subject, phrase = _pick(_WORDS["others"], rng), _pick(_WORDS["happenings"], rng)
+        elif name in classes and rng.random() < VAGUE:
+            phrase = MARK.sub(lambda mark: "" if mark[1] != "their" and rng.random() < 0.7 else mark[0], phrase)
+        sentence = _sentence(phrase, subject, stated, rng, named=0.23 <= kind < 0.34)
+        if (side := SIDE.search(phrase)) and rng.random() < 0.06:
+            sentence = _chosen(_pick(_WORDS["other_arm"], rng), rng).format(sentence, OPPOSITE[side[1]])
+        if rng.random() < 0.3:
+            sentence = _chosen(_pick(_WORDS["settings"], rng), rng).replace("{}", sentence)
+        served = kind >= 0.34 and name in classes
+        made[sentence + _pick(["", "", "", "."], rng)] = Meaning(name if served else None, stated if served else None)
+    return made
+
+
+def _phrase(name: str, gesture: Gesture, rng: np.random.Generator) -> str:
+    return _pick(gesture.says, rng) if gesture.says and rng.random() > 0.04 else f"={name}"
+
+
+def _sentence(
+    phrase: str, subject: str, stated: Mapping[str, str], rng: np.random.Generator, named: bool = False
+) -> str:
+    """With `named`, the subject is never left out."""
+    phrase, subject, before, after = _chosen(phrase, rng), _chosen(subject, rng), [], []
+    is_noun = phrase.startswith("=")
+    for name in rng.permutation(list(stated)):
+        forms = _WORDS["traits"][name][stated[name]]
+        form = _pick([form for form in forms if form != ("adverb" if is_noun else "adjective")], rng)
+        words = _chosen(_pick(forms[form], rng), rng)
+        (before if form == "adjective" or (form == "adverb" and rng.random() < 0.5) else after).append(words)
+    how, shape = " ".join(before), _pick(_WORDS["noun_shapes" if is_noun else "verb_shapes"], rng)
+    if named and "{who}" not in shape:
+        shape = "{who} " + ("with {how} {rest}" if is_noun else "{how} {does} {rest}")
+    verb, _, rest = ("", "", phrase[1:]) if is_noun else phrase.partition(" ")
+    parts = {"who": subject, "how": how, "do": verb, "does": _third_person(verb), "doing": _participle(verb)}
+    text = _chosen(shape, rng).format(**parts, rest=rest)
+    for words in after:
+        leads = rng.random() < 0.12
+        text = f"{words}, {text}" if leads else f"{text}{_pick([' ', ' ', ', '], rng)}{words}"
+    text = MARK.sub(lambda mark: _chosen(_pick(_WORDS["marks"].get(mark[1], [mark[0]]), rng), rng), text)
+    return " ".join(text.split()).replace(" ,", ",")
+
+
+def _third_person(verb: str) -> str:
+    return re.sub(r"(?<=[^aeiou])ys$", "ies", re.sub(r"(s|x|ch|sh|o)$", r"\1e", verb) + "s")
+
+
+def _participle(verb: str) -> str:
+    stem = re.sub(r"^([^aeiou]*[aeiou]([bdgmnpt]))$", r"\1\2", verb)
+    return re.sub(r"(?<=[^ei])e$", "", re.sub("ie$", "y", stem)) + "ing"
+
+
+def _chosen(template: str, rng: np.random.Generator) -> str:
+    while CHOICE.search(template):
+        template = CHOICE.sub(lambda choice: _pick(choice[1].split("|"), rng), template)
+    return template
+
+
+def _pick(options: Sequence[str], rng: np.random.Generator) -> str:
+    return options[int(rng.integers(len(options)))]
