@@ -34,7 +34,7 @@ right hand wave:
     - (raise|lift|hold up) (<their>|the) <right> (hand|arm) (and waves|and waving|to wave|in a wave|for a wave)
     - (swing|move|shake|sway) (<their>|the) (raised |open |)<right> hand (from side to side|to and fro|back and forth|in greeting)
     - =<right>( hand|-hand|-handed| arm|) (wave|waving|waves|greeting|hello|goodbye wave)
-    - =(wave|waving|greeting|goodbye)( with the| of the|,) <right> hand
+    - =(wave|wave|waving|greeting|goodbye)( with the| of the| using the| from the|,) <right> (hand|arm)
   styles:
     # From the elbow, the hand up beside the head.
     - right: {at: [[22, 44], [-6, 24], [10, 28]], path: [[[-20, -11], 0, 0], [[11, 20], 0, 0]], pivot: [0.6, 1],
@@ -155,7 +155,7 @@ both arms wave:
   tempo: [0.8, 2.4]
   says:
     - wave (both|both <their>|<their> two|two|both of <their>|both raised) (arms|hands)( overhead| above <their> head| in the air| for attention| high|||)
-    - wave (hello |goodbye |for help |||)with (both|two) (arms|hands)( overhead| raised| up||)
+    - wave (hello |goodbye |for help |||)with (both arms|both hands|two hands|each hand|left and right hands)( overhead| raised| up| at once| together||)
     - (wave|swing|sway) <their> (arms|hands) (overhead|above <their> head|in the air|over the head)
     - =(two-handed|two-arm|both arms|both hands|double|overhead two-hand) (wave|waving)
   styles:

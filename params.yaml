@@ -3,39 +3,43 @@ seed: 0
 
 source:
   # Where the training clips come from; its prompts are in prompts/<name>.yaml.
-  name: n-mnist
-  # Its folder or archive.
-  data: data/recordings
+  name: simulator
+  # Its folder or archive; for the simulator, the gesture file.
+  data: gestures.yaml
   # WxH, for files that do not give it.
   sensor: null
   # s, ms, us or ns, for files that do not settle it.
   time_unit: null
   # In the order of their labels.
   classes:
-  - '0'
-  - '1'
-  - '2'
-  - '3'
-  - '4'
-  - '5'
-  - '6'
-  - '7'
-  - '8'
-  - '9'
+  - hand clapping
+  - right hand wave
+  - left hand wave
+  - right arm clockwise
+  - right arm counter-clockwise
+  - left arm clockwise
+  - left arm counter-clockwise
+  - forearm roll
+  - air drums
+  - air guitar
   # WxH that recordings are scaled to; null keeps the source's.
   size: null
   # Length that long recordings are cut to.
-  clip_seconds: 0.3
+  clip_seconds: 4.0
   # Share of each class's training people or recordings that nothing is trained on.
   validation_share: 0.1
   # A folder or archive of unlabelled recordings, which only the autoencoder learns from.
   pretrain: null
   # WxH, for those of them that do not give it.
   pretrain_sensor: null
+  # Clips that the simulator makes; null makes a few to compare with, or enough to learn from.
+  clips_per_class: null
+  # Draws the simulator's performers.
+  seed: 0
 
 dataset:
-  clips_per_class: 100
-  seconds: 0.3
+  clips_per_class: 20
+  seconds: 6.0
   validation_share: 0.1
 
 text:
@@ -54,52 +58,24 @@ augmentation:
   # Largest stretch and shear.
   stretch: 0.12
   # Largest rotation, in degrees.
-  rotation: 10.0
+  rotation: 8.0
   # Typical smooth deformation, as a share of the sensor. Only classifiers get it.
   bend: 0.025
+  # Largest share of a clip's events that is dropped. Only classifiers get it.
+  dropped: 0.7
+  # Most noise that is added, in events a second and pixel. The networks learn to ignore it.
+  noise_hz: 1.0
 
 autoencoder:
-  steps: 3500
-  batch_size: 32
-  learning_rate: 0.003
-  # scratch, shipped or a model's folder. A start brings its own network; zero steps copies it.
-  start: scratch
-  network:
-    # Length of a frame, in microseconds.
-    step_us: 12500
-    # Frames that the network sees at once.
-    frames: 8
-    # Channels of the first convolution.
-    width: 48
-    name: poisson
-    # Numbers in the latent of those frames.
-    latent_size: 32
-
-diffusion:
-  steps: 4500
-  batch_size: 128
-  learning_rate: 0.002
-  # scratch, shipped or a model's folder. A start brings its own network; zero steps copies it.
-  start: scratch
-  # Steps that first teach it which class a prompt asks for, and what to refuse.
-  reader_steps: 400
-  # Rewordings, and as many near misses, that are made up from the prompts for those steps.
-  reader_examples: 600
-  # Latents that it learns from: those of every clip, then of augmented versions up to this number.
-  latents: 70000
-  network:
-    name: transformer
-    # Latents that it sees at once; longer clips are continued window by window.
-    window: 3
-    width: 192
-    layers: 4
-
-classifier:
-  steps: 1200
-  batch_size: 32
-  learning_rate: 0.003
-  # scratch, shipped or a model's folder. A start brings its own network; zero steps copies it.
-  start: scratch
+  steps: 0
+  batch_size: 16
+  learning_rate: 0.0002
+  # adamw, or muon, whose steps cost more and get further.
+  optimiser: adamw
+  # scratch, shipped or a model's folder. A start brings its own sizes; zero steps copies it.
+  start: shipped
+  # Higher gives smoother latents, which hold less detail.
+  divergence_weight: 2.0
   network:
     # Length of a frame, in microseconds.
     step_us: 25000
@@ -107,12 +83,67 @@ classifier:
     frames: 4
     # Channels of the first convolution.
     width: 32
+    # poisson has one latent for a small sensor, and poisson-grid one for each 16×16 pixels.
+    name: poisson-grid
+    # Numbers in a latent of those frames.
+    latent_size: 8
+
+diffusion:
+  steps: 0
+  batch_size: 12
+  learning_rate: 0.0004
+  # adamw, or muon, whose steps cost more and get further.
+  optimiser: adamw
+  # scratch, shipped or a model's folder. A start brings its own sizes; zero steps copies it.
+  start: shipped
+  # Steps that first teach it which class a prompt asks for, and what to refuse.
+  reader_steps: 800
+  # Rewordings, and as many near misses, that are made up from the prompts for those steps.
+  reader_examples: 200
+  # Latents that it learns from: those of every clip, then of augmented versions up to this number.
+  latents: 20000
+  network:
+    name: transformer
+    # Latents that it sees at once; longer clips are continued window by window.
+    window: 36
+    width: 256
+    layers: 4
+
+classifier:
+  steps: 0
+  batch_size: 8
+  learning_rate: 0.0005
+  # adamw, or muon, whose steps cost more and get further.
+  optimiser: adamw
+  # scratch, shipped or a model's folder. A start brings its own sizes; zero steps copies it.
+  start: shipped
+  # Runs of frames that a training excerpt has at most.
+  runs: 8
+  network:
+    # Length of a frame, in microseconds.
+    step_us: 50000
+    # Frames that the network sees at once.
+    frames: 4
+    # Channels of the first convolution.
+    width: 48
     name: convolutional
+    # Pixels are pooled into at most this many cells a side.
+    side: 48
 
 sampling:
-  steps: 20
+  steps: 7
   # Higher gives clips that are easier to recognise, and less varied.
-  guidance: 1.2
+  guidance: 3.0
+  # The noise levels, out of 0 to 1, between which guidance applies. It doubles a step's cost.
+  guided:
+  - 0.65
+  - 0.99
+  # Above 1, more of the steps go to the noisiest levels, where the motion is settled.
+  shift: 3.0
+  # 1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer.
+  order: 2
+  # Sensor noise, in events a second and pixel. A build adds it after cleaning.
+  noise_hz: 0.4
 
 cleaning:
   # trace, paper or none.
@@ -132,19 +163,25 @@ gate:
 
 evaluate:
   # Steps for each of two classifiers: one learns from the dataset, one from the source.
-  steps: 1200
-  batch_size: 32
+  steps: 500
+  batch_size: 24
   learning_rate: 0.003
-  # Ungated clips that are generated from the set-aside wordings.
-  clips_per_class: 48
+  # adamw, or muon, whose steps cost more and get further.
+  optimiser: muon
+  # Runs of frames that a training excerpt has at most.
+  runs: 3
   network:
     # Length of a frame, in microseconds.
     step_us: 50000
     # Frames that the network sees at once.
-    frames: 6
+    frames: 4
     # Channels of the first convolution.
     width: 32
     name: convolutional
+    # Pixels are pooled into at most this many cells a side.
+    side: 32
+  # Ungated clips that are generated from the set-aside wordings.
+  clips_per_class: 8
 
 # Nothing here makes a stage stale.
 compute:

@@ -17,7 +17,9 @@ networks = {
     "denoiser": generator.denoiser,
     "classifier": models["classifier"].classifier,
 }
-settings = {key: value for model in models.values() for key, value in model.config.provenance["settings"].items()}
+settings = {
+    key: value for model in models.values() for key, value in model.config.provenance["settings"].items()
+}
 with new_folder(SHIPPED, force=True) as folder:
     save_model(
         folder,

@@ -43,7 +43,15 @@ def fit_within(sensor: Sensor, side: int) -> Sensor:
 
 @njit(cache=True, nogil=True, boundscheck=True)
 def _voxels(
-    t: NDArray, x: NDArray, y: NDArray, p: NDArray, step: int, columns: NDArray, rows: NDArray, cells: int, first: int
+    t: NDArray,
+    x: NDArray,
+    y: NDArray,
+    p: NDArray,
+    step: int,
+    columns: NDArray,
+    rows: NDArray,
+    cells: int,
+    first: int,
 ) -> NDArray[np.int64]:
     places, start, frame = np.empty(len(t), np.int64), 0, 0
     for i in range(len(t)):

@@ -13,7 +13,6 @@ from evsynth.models.device import device_of
 from evsynth.settings.networks import ClassifierSpec
 
 
-
 def _layer(inputs: int, outputs: int, stride: int) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()

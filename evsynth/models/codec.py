@@ -27,10 +27,12 @@ class Residual(nn.Module):
     def __init__(self, channels: int, deep: bool) -> None:
         super().__init__()
         self.convolution = nn.Conv2d(channels, channels, 3, padding=1)
-        self.mix = nn.Sequential(nn.SiLU(), nn.Conv2d(channels, channels, 1)) if deep else nn.Identity()
+        self.mix = (
+            nn.Sequential(nn.SiLU(inplace=True), nn.Conv2d(channels, channels, 1)) if deep else nn.Identity()
+        )
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.mix(self.convolution(F.silu(x)))
+        return self.mix(self.convolution(F.silu(x))) + x
 
 
 def _dense_latents(bottom: tuple[int, ...], size: int) -> tuple[list[nn.Module], nn.Module]:
@@ -74,7 +76,9 @@ class PoissonCodec(nn.Module):
         narrowing, self.expand = (_grid_latents if gridded else _dense_latents)(self.bottom, spec.latent_size)
         self.encoder.extend(narrowing)
         self.rises = nn.ModuleList(
-            nn.Sequential(Residual(coarse, gridded), nn.SiLU(), nn.Conv2d(coarse, 4 * fine, 1), nn.PixelShuffle(2))
+            nn.Sequential(
+                Residual(coarse, gridded), nn.SiLU(), nn.Conv2d(coarse, 4 * fine, 1), nn.PixelShuffle(2)
+            )
             for coarse, fine in pairwise(reversed(widths))
         )
         self.head = nn.Sequential(Residual(widths[0], gridded), nn.SiLU(), nn.Conv2d(widths[0], folded, 1))
@@ -101,10 +105,7 @@ class PoissonCodec(nn.Module):
         return mean, (log_variance - 4).clamp(-20, 4)
 
     def log_rate(self, z: Tensor) -> Tensor:
-        x = self.expand(z).reshape(-1, *self.bottom).contiguous(memory_format=torch.channels_last)
-        for rise, (rows, columns) in zip(self.rises, reversed(self.grids[:-1]), strict=True):
-            x = rise(x)[..., :rows, :columns]
-        x = F.pixel_shuffle(self.head(x), self.patch)[..., : self.sensor.height, : self.sensor.width]
+        x = F.pixel_shuffle(self._folded(z), self.patch)[..., : self.sensor.height, : self.sensor.width]
         return (x.float() + self.log_base_rate).clamp(max=MAX_LOG_RATE)
 
     def loss(self, seen: Tensor, counts: Tensor, beta: float) -> Tensor:
@@ -130,7 +131,7 @@ class PoissonCodec(nn.Module):
 
     def decode(self, latents: Tensor, duration_us: int, rng: np.random.Generator) -> Clip:
         """Draw the events of the first `duration_us` that `latents` stand for."""
-        pixels = Pixels(self.sensor, self.regularity, rng)
+        pixels = Pixels(self.sensor, self.patch, self.regularity, rng)
         parts = [pixels.fire(self._rate(chunk), self.spec.step_us) for chunk in latents.split(self.chunk)]
         return joined(parts).window(0, duration_us)
 
@@ -154,10 +155,18 @@ class PoissonCodec(nn.Module):
             )
         self.regularity = min(misfit, key=misfit.__getitem__)
 
+    def _folded(self, z: Tensor) -> Tensor:
+        x = self.expand(z).reshape(-1, *self.bottom).contiguous(memory_format=torch.channels_last)
+        for rise, (rows, columns) in zip(self.rises, reversed(self.grids[:-1]), strict=True):
+            x = rise(x)[..., :rows, :columns]
+        return self.head(x)
+
     @torch.no_grad()
     def _rate(self, latents: Tensor) -> NDArray[np.float32]:
-        rate = self.log_rate(latents.to(device_of(self)) / self.latent_scale).exp()
-        return rate.reshape(-1, 2, self.sensor.height, self.sensor.width).cpu().numpy()
+        """exp(`log_rate`), with its patches still folded: unfolding would cost more than firing does."""
+        x = self._folded(latents.to(device_of(self)) / self.latent_scale)
+        rate = x.add_(self.log_base_rate).clamp_(max=MAX_LOG_RATE).exp_().permute(0, 2, 3, 1).contiguous()
+        return rate.unflatten(3, (self.spec.frames, 2, self.patch, self.patch)).cpu().numpy()
 
     @property
     def chunk(self) -> int:

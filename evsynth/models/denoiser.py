@@ -44,7 +44,9 @@ class Denoiser(nn.Module):
     logit_sigma = (0.3, 1.0)
     """The mean and the spread of the noise levels that it trains on."""
 
-    def __init__(self, spec: DenoiserSpec, latent_size: int, n_classes: int, traits: Traits, token_size: int = 0) -> None:
+    def __init__(
+        self, spec: DenoiserSpec, latent_size: int, n_classes: int, traits: Traits, token_size: int = 0
+    ) -> None:
         """The transformer works on tokens of `token_size`; by default, on the latents themselves."""
         super().__init__()
         token_size = token_size or latent_size

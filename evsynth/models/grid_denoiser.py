@@ -28,7 +28,9 @@ class GridDenoiser(Denoiser):
     def __init__(self, spec: DenoiserSpec, shape: tuple[int, ...], n_classes: int, traits: Traits) -> None:
         channels, rows, columns = self.shape = shape
         fine, coarse, self.halves = spec.width // 8, 3 * spec.width // 8, (-(-rows // 2), -(-columns // 2))
-        super().__init__(spec, channels * rows * columns, n_classes, traits, self.halves[0] * self.halves[1] * coarse)
+        super().__init__(
+            spec, channels * rows * columns, n_classes, traits, self.halves[0] * self.halves[1] * coarse
+        )
         self.sizes = [fine, fine, coarse, coarse, coarse, coarse, fine, fine]
         self.film = nn.Linear(spec.width, sum(self.sizes))
         self.stem = nn.Conv2d(3 * channels + 1, fine, 3, padding=1)

@@ -34,7 +34,9 @@ class TokenPool(nn.Module):
         super().__init__()
         self.project = nn.Sequential(nn.Linear(text_size, width), nn.GELU(), nn.Dropout(0.2))
         self.context = nn.ModuleList(
-            nn.Sequential(nn.Conv1d(width, width, 3, padding="same", dilation=2**n), nn.GELU(), nn.Dropout(0.1))
+            nn.Sequential(
+                nn.Conv1d(width, width, 3, padding="same", dilation=2**n), nn.GELU(), nn.Dropout(0.1)
+            )
             for n in range(layers)
         )
         self.queries = QUERIES * (2 if layers else 1)
@@ -63,5 +65,5 @@ class Reader(nn.Module):
         return self.head(self.pool(states, mask)).float()
 
     def heads(self, states: Tensor, mask: Tensor) -> Sequence[Tensor]:
-        """Logits of the classes and, last, of "none of them"; then of each trait's "not stated" and values."""
+        """Logits of the classes and then "none of them", and of each trait's "not stated" and values."""
         return self(states, mask).split(self.sizes, dim=1)

@@ -128,7 +128,7 @@ def inherit(
 ) -> None:
     """Take over `start`'s tensors, but for those that another sensor gave another size.
 
-    `classes` are the network's and the start's. Where a tensor has a row a class, those that both have carry over.
+    `classes` are the network's and the start's. The rows of those that both have carry over.
     """
     own, (new, old) = network.state_dict(), classes
     for name, tensor in start.state_dict().items():

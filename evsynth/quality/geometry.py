@@ -11,6 +11,7 @@ from evsynth.events.patches import active_patches
 STEP_US = 25_000
 CELLS = 16
 MIN_HZ = 0.25
+CELL, MOST = 4, 0.8
 
 
 class Geometry(NamedTuple):
@@ -21,9 +22,7 @@ class Geometry(NamedTuple):
     tempo: float
     """The strongest frequency of ON less OFF events, over all cells, in hertz."""
     extent: float
-    """How far their centre strays from its mean, as a root mean square in pixels."""
-    spread: float
-    """How far the events themselves do, which also counts the length of a limb."""
+    """The side of a square as large as the busiest cells that hold most of the events, in pixels."""
 
 
 def geometry(clip: Clip) -> Geometry:
@@ -33,13 +32,13 @@ def geometry(clip: Clip) -> Geometry:
     counts = np.bincount(frame)
     x, y = (np.bincount(frame, axis - axis.mean())[counts > 0] / counts[counts > 0] for axis in places)
     off, on = to_frames(clip, STEP_US, fit_within(clip.sensor, CELLS)).swapaxes(0, 1)
-    # Summed over time, ON less OFF is brightness, whose first harmonic is the strongest.
+    # Dividing by the frequency keeps an overtone from winning.
     hertz = np.fft.rfftfreq(4 * len(on), STEP_US / 1e6)
     power = (np.abs(np.fft.rfft(on - off - (on - off).mean(0), 4 * len(on), axis=0)) ** 2).sum((1, 2))
+    busiest = np.sort(np.bincount(clip.y // CELL * clip.sensor.width + clip.x // CELL))[::-1]
     return Geometry(
         x=float(2 * (places[0].mean() + 0.5) / clip.sensor.width - 1),
         turn=float((x[:-1] * y[1:] - x[1:] * y[:-1]).sum() / 2 / seconds),
         tempo=float(hertz[np.where(hertz >= MIN_HZ, power / np.maximum(hertz, MIN_HZ), 0).argmax()]),
-        extent=float(np.sqrt(np.average(x**2 + y**2, weights=counts[counts > 0]))),
-        spread=float(np.sqrt(places.var(1).sum())),
+        extent=float(CELL * np.sqrt(1 + np.searchsorted(busiest.cumsum(), MOST * len(clip)))),
     )

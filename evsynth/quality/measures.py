@@ -26,10 +26,14 @@ def accuracy(classifier: Classifier, dataset: Dataset, rows: Iterable[Row]) -> f
 
 def reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator) -> dict[str, float]:
     """F1 on frames of 25 ms."""
-    return _f1(codec, ((clip, np.arange(0, clip.duration_us, F1_STEP_US) + F1_STEP_US) for clip in clips), rng)
+    return _f1(
+        codec, ((clip, np.arange(0, clip.duration_us, F1_STEP_US) + F1_STEP_US) for clip in clips), rng
+    )
 
 
-def paper_reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator) -> dict[str, float]:
+def paper_reconstruction(
+    codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator
+) -> dict[str, float]:
     """F1 as Text-to-Events takes it: after its patch filter, on frames of 16,384 of the original's events."""
     return _f1(codec, ((clip, slice_ends(clip, F1_EVENTS)) for clip in map(active_patches, clips)), rng)
 
@@ -37,14 +41,18 @@ def paper_reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.ran
 def _f1(
     codec: PoissonCodec, framed: Iterable[tuple[Clip, NDArray[np.int64]]], rng: np.random.Generator
 ) -> dict[str, float]:
-    """F1 = 2 TP / (2 TP + FP + FN) over non-zero voxels, of events drawn from the decoder against the original
-    ones, beside the F1 of an output with every voxel on. A clip comes with the times at which its frames end."""
+    """F1 = 2 TP / (2 TP + FP + FN) over non-zero voxels, of events drawn from the decoder against the
+    original ones, beside the F1 of an output with every voxel on. A clip comes with its frames' end times."""
     both = real_on = drawn_on = voxels = real_events = drawn_events = 0
     for clip, ends in framed:
         drawn = codec.decode(codec.encode([clip]), clip.duration_us, rng)
         a, b = _occupied(clip, ends), _occupied(drawn, ends)
         both, real_on, drawn_on = both + int((a & b).sum()), real_on + int(a.sum()), drawn_on + int(b.sum())
-        voxels, real_events, drawn_events = voxels + a.size, real_events + len(clip), drawn_events + len(drawn)
+        voxels, real_events, drawn_events = (
+            voxels + a.size,
+            real_events + len(clip),
+            drawn_events + len(drawn),
+        )
     return {
         "f1": 2 * both / max(real_on + drawn_on, 1),
         "f1_all_on": 2 * real_on / max(real_on + voxels, 1),

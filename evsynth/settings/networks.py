@@ -28,7 +28,7 @@ class FrameSpec(Section):
 
 class CodecSpec(FrameSpec):
     name: Literal["poisson", "poisson-grid"] = "poisson"
-    """poisson has one latent for the whole sensor. poisson-grid, for larger ones, has one for each 16×16 pixels."""
+    """poisson has one latent for a small sensor, and poisson-grid one for each 16×16 pixels."""
     latent_size: int = Field(default=64, ge=1, le=4096)
     """Numbers in a latent of those frames."""
 

@@ -6,9 +6,9 @@ RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
     # For one GPU, and a thousand clips or more.
     "large": {
-        "autoencoder": {"steps": 25_000, "batch_size": 256, "learning_rate": 0.0012, "optimiser": "muon"},
+        "autoencoder": {"steps": 48_000, "batch_size": 256, "learning_rate": 0.0012, "optimiser": "muon"},
         "diffusion": {
-            "steps": 50_000,
+            "steps": 89_000,
             "batch_size": 256,
             "learning_rate": 0.0012,
             "optimiser": "muon",
@@ -23,7 +23,13 @@ RECIPES: dict[str, dict[str, Any]] = {
     "smoke": {
         "dataset": {"clips_per_class": 4, "validation_share": 0.25},
         "source": {"clips_per_class": 3},
-        "autoencoder": {"start": "scratch", "steps": 40, "batch_size": 8, "learning_rate": 0.01, "network": {"width": 8}},
+        "autoencoder": {
+            "start": "scratch",
+            "steps": 40,
+            "batch_size": 8,
+            "learning_rate": 0.01,
+            "network": {"width": 8},
+        },
         "diffusion": {
             "start": "scratch",
             "steps": 20,

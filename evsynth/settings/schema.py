@@ -67,7 +67,7 @@ class Augmentation(Section):
     dropped: float = Field(default=0.4, ge=0, le=0.95)
     """Largest share of a clip's events that is dropped. Only classifiers get it."""
     noise_hz: NoiseRate = 0.0
-    """Most noise that is added, in events a second and pixel. Classifiers and the encoder learn to ignore it."""
+    """Most noise that is added, in events a second and pixel. The networks learn to ignore it."""
 
     def unbent(self) -> Self:
         """For the generator, whose clips come out blurred if it must learn bent ones too."""
@@ -84,7 +84,7 @@ class Optimisation(Section):
 
 class Training(Optimisation):
     start: str = "scratch"
-    """scratch, shipped or a model's folder. A start brings its own network but for the window; zero steps copies it."""
+    """scratch, shipped or a model's folder. A start brings its own sizes; zero steps copies it."""
 
 
 class AutoencoderTraining(Training):
@@ -107,14 +107,26 @@ class DiffusionTraining(Training):
     network: DenoiserSpec = DenoiserSpec()
 
 
-class ClassifierTraining(Training):
+class ClassifierFit(Optimisation):
+    runs: int = Field(default=8, ge=1, le=1000)
+    """Runs of frames that a training excerpt has at most."""
     network: ClassifierSpec = ClassifierSpec()
+
+
+class ClassifierTraining(ClassifierFit, Training):
+    pass
 
 
 class Sampling(Section):
     steps: int = Field(default=10, ge=1, le=1000)
     guidance: float = Field(default=1.5, ge=0, le=30)
     """Higher gives clips that are easier to recognise, and less varied."""
+    guided: list[float] = Field(default=[0.0, 1.0], min_length=2, max_length=2)
+    """The noise levels, out of 0 to 1, between which guidance applies. It doubles a step's cost."""
+    shift: float = Field(default=1.0, ge=0.1, le=20)
+    """Above 1, more of the steps go to the noisiest levels, where the motion is settled."""
+    order: Literal[1, 2] = 1
+    """1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer."""
     noise_hz: NoiseRate = 0.0
     """Sensor noise, in events a second and pixel. A build adds it after cleaning."""
 
@@ -147,12 +159,11 @@ class DatasetSettings(Section):
         return round(self.seconds * 1e6)
 
 
-class Evaluation(Optimisation):
+class Evaluation(ClassifierFit):
     steps: int = Field(default=1200, ge=1, le=100_000_000)
     """Steps for each of two classifiers: one learns from the dataset, one from the source."""
     clips_per_class: int = Field(default=48, ge=1, le=10_000)
     """Ungated clips that are generated from the set-aside wordings."""
-    network: ClassifierSpec = ClassifierSpec()
 
 
 class Compute(Section):

@@ -51,18 +51,25 @@ def examples(
         if kind < 0.23:
             phrase = _pick(_WORDS["other_actions"], rng)
         elif kind < 0.26:
-            subject, phrase = _pick(_WORDS["others"], rng), _pick([p for p in [phrase] if p[0] != "="] or ["wave"], rng)
+            subject, phrase = (
+                _pick(_WORDS["others"], rng),
+                _pick([p for p in [phrase] if p[0] != "="] or ["wave"], rng),
+            )
         elif kind < 0.34:
             subject, phrase = _pick(_WORDS["others"], rng), _pick(_WORDS["happenings"], rng)
         elif name in classes and rng.random() < VAGUE:
-            phrase = MARK.sub(lambda mark: "" if mark[1] != "their" and rng.random() < 0.7 else mark[0], phrase)
+            phrase = MARK.sub(
+                lambda mark: "" if mark[1] != "their" and rng.random() < 0.7 else mark[0], phrase
+            )
         sentence = _sentence(phrase, subject, stated, rng, named=0.23 <= kind < 0.34)
         if (side := SIDE.search(phrase)) and rng.random() < 0.06:
             sentence = _chosen(_pick(_WORDS["other_arm"], rng), rng).format(sentence, OPPOSITE[side[1]])
         if rng.random() < 0.3:
             sentence = _chosen(_pick(_WORDS["settings"], rng), rng).replace("{}", sentence)
         served = kind >= 0.34 and name in classes
-        made[sentence + _pick(["", "", "", "."], rng)] = Meaning(name if served else None, stated if served else None)
+        made[sentence + _pick(["", "", "", "."], rng)] = Meaning(
+            name if served else None, stated if served else None
+        )
     return made
 
 
@@ -80,6 +87,9 @@ def _sentence(
         forms = _WORDS["traits"][name][stated[name]]
         form = _pick([form for form in forms if form != ("adverb" if is_noun else "adjective")], rng)
         words = _chosen(_pick(forms[form], rng), rng)
+        if name in ("place", "distance") and form == "tail" and rng.random() < 0.2:
+            subject, named = f"{subject} {words}", True
+            continue
         (before if form == "adjective" or (form == "adverb" and rng.random() < 0.5) else after).append(words)
     how, shape = " ".join(before), _pick(_WORDS["noun_shapes" if is_noun else "verb_shapes"], rng)
     if named and "{who}" not in shape:

@@ -12,11 +12,20 @@ from evsynth.names import class_key
 from evsynth.yaml_files import read_yaml
 
 LAYOUT = "Write each gesture's name and a colon, and under it `tempo` and `styles`, or `like`."
-OPPOSITE = {"right": "left", "left": "right", "clockwise": "counter-clockwise", "counter-clockwise": "clockwise"}
+OPPOSITE = {
+    "right": "left",
+    "left": "right",
+    "clockwise": "counter-clockwise",
+    "counter-clockwise": "clockwise",
+}
 
 
 def _as_range(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value, value)
+
+
+def _lowered(entry: dict[Any, Any]) -> dict[str, Any]:
+    return {str(key).lower(): value for key, value in entry.items()}
 
 
 AsRange = BeforeValidator(_as_range)
@@ -33,6 +42,11 @@ STILL: Point = ((0, 0), (0, 0), (0, 0))
 
 class _Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_case(cls, entry: Any) -> Any:
+        return _lowered(entry) if isinstance(entry, dict) else entry
 
 
 class Arm(_Entry):
@@ -73,7 +87,9 @@ class Style(_Entry):
     def _moves(self) -> Self:
         if self.both and (self.right or self.left):
             raise ValueError("give `both`, or `right` and `left`")
-        if not (any(self.lean) or any(arm and len(arm.path) > 1 for arm in (self.right, self.left, self.both))):
+        if not (
+            any(self.lean) or any(arm and len(arm.path) > 1 for arm in (self.right, self.left, self.both))
+        ):
             raise ValueError("nothing moves: give an arm a `path` of two points or more, or give `lean`")
         return self
 
@@ -103,7 +119,7 @@ def read_gestures(path: Path) -> dict[str, Gesture]:
         known = {class_key(other): gesture for other, gesture in gestures.items()}
         if class_key(str(name)) in known:
             raise UserError(f"{path} names the gesture {name!r} twice. Rename one.")
-        entry = {str(key).lower(): value for key, value in entry.items()}
+        entry = _lowered(entry)
         if like := entry.pop("like", None):
             if class_key(str(like)) not in known:
                 raise UserError(f"{path}: {name!r} is like {like!r}, which is no gesture above it.")
@@ -124,5 +140,9 @@ def _derived(model: Gesture, entry: dict[str, Any]) -> dict[str, Any]:
     says = model.says
     for word in swapped:
         says = [phrase.replace(f"<{word}>", f"<{OPPOSITE[word].upper()}>") for phrase in says]
-    own = {key: getattr(model, key) != flip for key, flip in flips.items() if isinstance(entry.get(key, False), bool)}
+    own = {
+        key: getattr(model, key) != flip
+        for key, flip in flips.items()
+        if isinstance(entry.get(key, False), bool)
+    }
     return dict(model) | {"says": [phrase.lower() for phrase in says]} | entry | own

@@ -49,7 +49,11 @@ def perform(
     style = gesture.styles[rng.choice(len(weights), p=weights / weights.sum())]
     tempo, reach = between(gesture.tempo, speed), between(SIZES, size)
     unsteady = rng.uniform(0.02, 0.12)
-    phase = 2 * np.pi * (rng.random() + np.cumsum(tempo * np.exp(unsteady * drift(times, rng)) * np.gradient(times)))
+    phase = (
+        2
+        * np.pi
+        * (rng.random() + np.cumsum(tempo * np.exp(unsteady * drift(times, rng)) * np.gradient(times)))
+    )
     phase = -phase if gesture.reverse else phase
     # Each stroke hurries in one part of its cycle and lingers in another.
     phase += rng.uniform(0, 0.35) * np.sin(phase + rng.uniform(0, 2 * np.pi))

@@ -82,7 +82,9 @@ class _Camera:
         self.zoom = max(min(view.metre * sensor.height / 100, fitting), SMALLEST_VIEW * sensor.height / 100)
 
     def see(self, rods: list[Rod]) -> Capsules:
-        ends = [np.hstack([self._project(r.start, r.radii[0]), self._project(r.end, r.radii[1])]) for r in rods]
+        ends = [
+            np.hstack([self._project(r.start, r.radii[0]), self._project(r.end, r.radii[1])]) for r in rods
+        ]
         # A texel is about a centimetre.
         looks = [
             (r.material, np.linalg.norm(r.end[0] - r.start[0]) + sum(r.radii), sum(r.radii)) for r in rods
@@ -90,7 +92,9 @@ class _Camera:
         stacked = np.stack(ends, axis=1).astype(np.float32)
         return Capsules(stacked, np.tile(np.array(looks, np.float32), (len(stacked), 1, 1)))
 
-    def see_arms(self, arms: list[tuple[list[Rod], list[Rod]]], pose: Pose, rng: np.random.Generator) -> Capsules:
+    def see_arms(
+        self, arms: list[tuple[list[Rod], list[Rod]]], pose: Pose, rng: np.random.Generator
+    ) -> Capsules:
         """Shadows, upper arms, and then the forearms with their hands, the nearer one last."""
         fall = np.array([rng.normal(0, 5), rng.uniform(-12, -2), -10])
         shadows = [
@@ -100,7 +104,9 @@ class _Camera:
         ]
         (right_upper, right), (left_upper, left) = arms
         right_nearer = (pose.right.wrist + pose.right.elbow - pose.left.wrist - pose.left.elbow)[:, 2] > 0
-        orders = (self.see(shadows + right_upper + left_upper + lower) for lower in (left + right, right + left))
+        orders = (
+            self.see(shadows + right_upper + left_upper + lower) for lower in (left + right, right + left)
+        )
         return Capsules(*(np.where(right_nearer[:, None, None], a, b) for a, b in zip(*orders, strict=True)))
 
     def _project(self, points: Points, radius: float) -> Points:
@@ -115,7 +121,7 @@ def _body(pose: Pose, girth: float, rng: np.random.Generator) -> list[Rod]:
     knee = np.array([0, -45, 0]) if rng.random() < 0.6 else np.array([0, -8, 40])
     legs = [
         Rod(hip, hip * [1.2, 1, 1] + knee, (9 * girth, 7 * girth), Material.TROUSERS)
-        for hip in (pose.hips + [side * 8.5 * girth, -6, 0] for side in (-1, 1))
+        for hip in (pose.hips + np.array([side * 8.5 * girth, -6, 0]) for side in (-1, 1))
     ]
     chest, waist, hair = 16 * girth**0.7, 15 * girth, rng.uniform(1, 16) * (rng.random() < 0.35)
     trunk = [Rod(pose.neck + (chest - 3) * down, pose.hips - 8 * down, (chest, waist), Material.SHIRT)]
@@ -149,7 +155,12 @@ def _arm(limb: Limb, girth: float, sleeves: int, rng: np.random.Generator) -> tu
     side = np.cross(pointing, unit(np.array([rng.normal(0, 0.8), rng.normal(0, 0.5), 1])))
     knuckles, spread, palm = wrist + 8 * pointing, rng.uniform(0.1, 1.6), rng.uniform(2.8, 4)
     lower += [
-        Rod(knuckles + 1.9 * k * side, knuckles + (10.5 - abs(k)) * pointing + (1.9 + spread) * k * side, (1.1, 0.9), Material.SKIN)
+        Rod(
+            knuckles + 1.9 * k * side,
+            knuckles + (10.5 - abs(k)) * pointing + (1.9 + spread) * k * side,
+            (1.1, 0.9),
+            Material.SKIN,
+        )
         for k in (-1.5, -0.5, 0.5, 1.5)
     ]
     thumb = wrist + 10 * pointing + rng.choice([-1, 1]) * (5 + 2 * spread) * side
@@ -161,7 +172,7 @@ def _arm(limb: Limb, girth: float, sleeves: int, rng: np.random.Generator) -> tu
 
 
 def _tones(rng: np.random.Generator) -> NDArray[np.float64]:
-    """The log brightness of skin, shirt and wall. Hands that match what is behind them would show no gesture."""
+    """The log brightness of skin, shirt and wall. Hands must stand out against the other two."""
     while True:
         tones = draw(np.log([(0.14, 0.7), (0.04, 0.8), (0.08, 0.9)]), rng)
         if np.abs(tones[1:] - tones[0] + SHADED).min() > MIN_CONTRAST:

@@ -10,16 +10,18 @@ import numpy as np
 from evsynth.console import progress
 from evsynth.events.clip import Sensor
 from evsynth.parallel import in_processes
+from evsynth.settings.params import merged
 from evsynth.settings.schema import SourceSettings
 from evsynth.shares import is_set_aside
 from evsynth.simulation.gestures import Gesture, read_gestures
 from evsynth.sources.dvs_gesture import CLASSES, SENSOR
 from evsynth.sources.source import Labelled, Source
+from evsynth.sources.time_scale import FROM_SHIPPED
 
 GESTURE_FILE = "gestures.yaml"
 FURTHER = ("both arms wave", "arm flapping", "boxing", "right arm raise", "left arm raise", "side bend")
 REFERENCE_CLIPS, TRAINING_CLIPS, MAX_TEST_CLIPS = 16, 100, 20
-NEW_GESTURE_STEPS = {"diffusion": 2500, "classifier": 600}
+NEW_GESTURE_STEPS = {"diffusion": 2000, "classifier": 600}
 STATED = {"speed": 0.5, "size": 0.5, "place": 0.25, "distance": 0.2}
 """The share of captions that state each trait."""
 
@@ -56,7 +58,9 @@ def _shot(take: Take) -> Labelled:
     from evsynth.simulation.studio import improvised, shoot
 
     is_test = take.split == "test"
-    rng = np.random.default_rng([take.settings.seed, zlib.crc32(str(take.name).encode()), is_test, take.number])
+    rng = np.random.default_rng(
+        [take.settings.seed, zlib.crc32(str(take.name).encode()), is_test, take.number]
+    )
     gesture, stated = take.gesture or improvised(rng), some_traits(rng, STATED)
     row = {"class_name": take.name, "split": take.split}
     if take.name:
@@ -64,43 +68,49 @@ def _shot(take: Take) -> Labelled:
     return shoot(gesture, stated, take.size, take.settings.clip_us, rng, noise=is_test).clip, row
 
 
-_CLASSIFIER = {"step_us": 50_000, "frames": 4}
-
 SIMULATOR = Source(
     name="simulator",
     title="evsynth's simulator",
     clips=_clips,
     real=False,
     sensor=SENSOR,
-    preset={
-        "source": {"data": GESTURE_FILE, "classes": list(CLASSES), "clip_seconds": 4.0},
-        "dataset": {"clips_per_class": 20, "seconds": 6.0},
-        "augmentation": {"shift": 0.06, "stretch": 0.12, "rotation": 8.0, "dropped": 0.7, "noise_hz": 1.0},
-        "autoencoder": {
-            "start": "shipped",
-            "steps": 0,
-            "batch_size": 24,
-            "learning_rate": 0.0005,
-            "divergence_weight": 2.0,
-            "network": {"name": "poisson-grid", "latent_size": 8},
+    preset=merged(
+        FROM_SHIPPED,
+        {
+            "source": {"data": GESTURE_FILE, "classes": list(CLASSES), "clip_seconds": 4.0},
+            "dataset": {"clips_per_class": 20, "seconds": 6.0},
+            "augmentation": {"rotation": 8.0, "dropped": 0.7, "noise_hz": 1.0},
+            "autoencoder": {"steps": 0},
+            "diffusion": {
+                "steps": 0,
+                "reader_steps": 800,
+                "reader_examples": 200,
+                "network": {"window": 36},
+            },
+            "classifier": {
+                "start": "shipped",
+                "steps": 0,
+                "batch_size": 8,
+                "learning_rate": 0.0005,
+                "network": {"step_us": 50_000, "width": 48},
+            },
+            "sampling": {"noise_hz": 0.4},
+            "evaluate": {
+                "steps": 500,
+                "batch_size": 24,
+                "optimiser": "muon",
+                "runs": 3,
+                "clips_per_class": 8,
+                "network": {"step_us": 50_000, "side": 32},
+            },
         },
-        "diffusion": {
-            "start": "shipped",
-            "steps": 0,
-            "batch_size": 16,
-            "learning_rate": 0.0004,
-            "latents": 0,
-            "reader_steps": 800,
-            "reader_examples": 200,
-            "network": {"window": 36, "width": 256, "layers": 4},
-        },
-        "classifier": {"start": "shipped", "steps": 0, "batch_size": 16, "learning_rate": 0.001, "network": _CLASSIFIER | {"width": 48}},
-        "sampling": {"steps": 10, "guidance": 1.0, "noise_hz": 0.4},
-        "evaluate": {"steps": 400, "batch_size": 16, "clips_per_class": 8, "network": _CLASSIFIER},
-    },
+    ),
     # The shipped weights.
     recipes={
-        "large": {"source": {"classes": [*CLASSES, *FURTHER], "clips_per_class": 560, "validation_share": 0.02}, "augmentation": {"shift": 0.03, "rotation": 6.0}}
+        "large": {
+            "source": {"classes": [*CLASSES, *FURTHER], "clips_per_class": 560, "validation_share": 0.02},
+            "augmentation": {"shift": 0.03, "rotation": 6.0},
+        }
         | {stage: {"start": "scratch"} for stage in ("autoencoder", "diffusion", "classifier")}
     },
 )

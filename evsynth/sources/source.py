@@ -30,7 +30,7 @@ class Source:
     name: str
     title: str
     clips: Callable[[Sequence[Path], SourceSettings, Sensor], Iterator[Labelled]]
-    """The clips of `settings.classes` in the unpacked folders, or from the gesture file. It may scale them to the working size."""
+    """The clips of `settings.classes` in the unpacked folders or the gesture file, scaled or not."""
     credit: str | None = None
     license: str | None = None
     """An SPDX identifier."""

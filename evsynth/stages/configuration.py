@@ -36,7 +36,9 @@ def motions(workspace: Workspace, settings: Settings) -> dict[str, str]:
     path = data_paths(workspace, settings.source)[0]
     gestures = read_gestures(path)
     if unknown := [name for name in settings.source.classes if name not in gestures]:
-        raise UserError(f"source.classes: {unknown[0]!r} is no gesture in {path}, which has {', '.join(gestures)}.")
+        raise UserError(
+            f"source.classes: {unknown[0]!r} is no gesture in {path}, which has {', '.join(gestures)}."
+        )
     return {name: gestures[name].digest for name in settings.source.classes}
 
 

@@ -101,7 +101,7 @@ def generate(
     """`n` clips for each prompt in turn, neither cleaned nor gated.
 
     The model is that of `workspace`, or of the workspace that holds the current folder, or else the shipped
-    one. `seconds` defaults to `dataset.seconds`. If any prompt is refused, `UserError` quotes each such prompt.
+    one. `seconds` defaults to `dataset.seconds`. `UserError` quotes each prompt that is refused.
     """
     prompts = [prompts] if isinstance(prompts, str) else list(prompts)
     request = Request(prompts, n, seconds, seed, Path(workspace) if workspace else None)

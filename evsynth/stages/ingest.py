@@ -26,7 +26,11 @@ def run(workspace: Workspace, settings: Settings) -> None:
         for clip, row in _clips(workspace, settings.source, size)
     )
     with new_folder(workspace.real, force=True) as folder:
-        provenance = {"kind": "ingested", "source": source.provenance(), "motions": motions(workspace, settings)}
+        provenance = {
+            "kind": "ingested",
+            "source": source.provenance(),
+            "motions": motions(workspace, settings),
+        }
         write_dataset(folder, clips, classes, provenance)
         real = Dataset(folder)
         trained = {row["class_name"] for row in real.split("train")}

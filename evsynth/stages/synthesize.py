@@ -30,7 +30,9 @@ def run(workspace: Workspace, settings: Settings) -> None:
     try:
         maker = block_maker(workspace, settings, prompts, settings.seed)
         if settings.gate.check_class:
-            maker = replace(maker, wordings={name: _understood(name, own) for name, own in maker.wordings.items()})
+            maker = replace(
+                maker, wordings={name: _understood(name, own) for name, own in maker.wordings.items()}
+            )
         rows = fill(maker, wanted.clips_per_class, journal, settings.compute)
     except LowYield as low:
         with new_folder(workspace.rejects) as folder:
@@ -51,5 +53,7 @@ def _understood(name: str, readings: Sequence[Reading]) -> list[Reading]:
             fault = reading.refusal or f"asks for {reading.class_name!r}"
             say(f"Left out of class {name!r}: {reading.prompt!r} {fault}")
     if not kept:
-        raise UserError(f"The model understands no prompt of class {name!r}. Reword them, or raise diffusion.steps.")
+        raise UserError(
+            f"The model understands no prompt of class {name!r}. Reword them, or raise diffusion.steps."
+        )
     return kept

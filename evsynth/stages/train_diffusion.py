@@ -46,7 +46,11 @@ def run(workspace: Workspace, settings: Settings) -> None:
 
 
 def _reader(stage: TrainingStage, encoder: TextEncoder, traits: Traits) -> Phase:
-    training, classes, rng = stage.settings.diffusion, stage.real.classes, np.random.default_rng(stage.run.seed)
+    training, classes, rng = (
+        stage.settings.diffusion,
+        stage.real.classes,
+        np.random.default_rng(stage.run.seed),
+    )
     table = read_prompt_table(stage.workspace.curated)
     made = reader_examples(by_class(table, "train"), encoder, training.reader_examples, rng)
     # The simulator's captions bring their own near misses, which are better ones.

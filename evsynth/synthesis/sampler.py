@@ -75,17 +75,22 @@ class Sampler:
     def _denoised(self, z: Tensor, conditions: Tensor, kept: int) -> Tensor:
         """Follow v = v(∅) + w (v(c) − v(∅)) from σ = 1 to 0, leaving the first `kept` latents as they are."""
         steps, w = self.settings.steps, self.settings.guidance
-        scheduler = FlowMatchEulerDiscreteScheduler()
+        scheduler = FlowMatchEulerDiscreteScheduler(shift=self.settings.shift)
         scheduler.set_timesteps(sigmas=np.linspace(1, 1 / steps, steps).tolist(), device=z.device)
-        if w != 1:
-            conditions = torch.cat([conditions, torch.zeros_like(conditions)])
-        given = (torch.arange(z.shape[1], device=z.device) < kept).expand(len(conditions), -1)
-        for sigma, timestep in zip(scheduler.sigmas, scheduler.timesteps, strict=False):
-            v = self.denoiser(
-                z.repeat(len(conditions) // len(z), 1, 1), sigma.expand(len(given)), conditions, given
-            )
-            if w != 1:
-                v = torch.lerp(v[len(z) :], v[: len(z)], w)
+        low, high = sorted(self.settings.guided)
+        given = (torch.arange(z.shape[1], device=z.device) < kept).expand(len(z), -1)
+        strides, earlier = scheduler.sigmas.diff(), None
+        for n, (sigma, timestep) in enumerate(zip(scheduler.sigmas, scheduler.timesteps, strict=False)):
+            v = self.denoiser(z, sigma.expand(len(z)), conditions, given)
+            if w != 1 and low <= sigma <= high:
+                v = torch.lerp(
+                    self.denoiser(z, sigma.expand(len(z)), torch.zeros_like(conditions), given), v, w
+                )
             v[:, :kept] = 0
-            z = scheduler.step(v, timestep, z).prev_sample
+            # Adams–Bashforth: the velocity half a stride on, along the line through the last two.
+            ahead = v if earlier is None else v + (v - earlier) * strides[n] / (2 * strides[n - 1])
+            z, earlier = (
+                scheduler.step(ahead, timestep, z).prev_sample,
+                v if self.settings.order == 2 else None,
+            )
         return z

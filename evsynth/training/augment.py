@@ -47,7 +47,8 @@ def random_warps(count: int, size: Sensor, augmentation: Augmentation, device: t
     if augmentation.bend:
         # A few cosine waves along each axis, with random weights.
         across, down = (
-            torch.outer(torch.linspace(0, math.pi, side), torch.arange(WAVES)).cos().to(device) for side in size
+            torch.outer(torch.linspace(0, math.pi, side), torch.arange(WAVES)).cos().to(device)
+            for side in size
         )
         weights = torch.randn(2, count, WAVES, WAVES, device=device) * 2 * augmentation.bend / WAVES
         places = places + down @ weights @ across.T

@@ -9,27 +9,27 @@ from torch import Tensor
 
 from evsynth.formats.dataset import Dataset
 from evsynth.models.classifier import Classifier
-from evsynth.settings.schema import Augmentation, Optimisation
+from evsynth.settings.schema import Augmentation, ClassifierFit
 from evsynth.training.augment import noise_events, packed, random_warps, unpacked, warped, with_noise
 from evsynth.training.checkpoint import CurvePoint
 from evsynth.training.clips import ClipPool
 from evsynth.training.loop import Run, train
 from evsynth.training.phase import Phase
 
-MAX_RUNS = 8
-
 
 def train_classifier(
-    classifier: Classifier, dataset: Dataset, settings: Optimisation, augmentation: Augmentation, run: Run
+    classifier: Classifier, dataset: Dataset, settings: ClassifierFit, augmentation: Augmentation, run: Run
 ) -> list[CurvePoint]:
     """Train on the `train` split, warped, with events dropped at random and with noise."""
     spec, size = classifier.spec, classifier.size
 
     def batch(pool: ClipPool, dropped: float, rng: np.random.Generator) -> list[Tensor]:
         rows = pool.draw(rng, settings.batch_size)
-        clips = [pool.excerpt(row, rng, spec.span_us, MAX_RUNS) for row in rows]
+        clips = [pool.excerpt(row, rng, spec.span_us, settings.runs) for row in rows]
         places, lengths = packed(clips, spec, size)
-        shares = np.repeat(rng.uniform(0, dropped, len(clips)).astype(np.float32), [len(clip) for clip in clips])
+        shares = np.repeat(
+            rng.uniform(0, dropped, len(clips)).astype(np.float32), [len(clip) for clip in clips]
+        )
         kept = torch.from_numpy(places.numpy().compress(rng.random(len(places), np.float32) >= shares))
         owners = torch.arange(len(clips)).repeat_interleave(lengths)
         return [kept, lengths, owners, torch.tensor([row["label"] for row in rows])]

@@ -32,7 +32,9 @@ class ClipPool:
             room = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // (2 * EVENT.itemsize)
         cached = self.rows[: np.searchsorted(np.cumsum([row["n_events"] for row in self.rows]), room)]
         with ThreadPoolExecutor(cores()) as pool:
-            self._cache = dict(zip((row["clip_id"] for row in cached), pool.map(dataset.clip, cached), strict=True))
+            self._cache = dict(
+                zip((row["clip_id"] for row in cached), pool.map(dataset.clip, cached), strict=True)
+            )
 
     def __len__(self) -> int:
         return len(self.rows)

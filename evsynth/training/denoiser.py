@@ -29,14 +29,21 @@ def denoiser_phase(
 ) -> Phase:
     train, validation = ClipPool(real, "train"), ClipPool(real, "validation")
     pool = LatentPool(codec, [train, validation], augmentation.unbent(), settings.latents)
-    asked = {row["clip_id"]: [row["label"], *choices(denoiser.traits, row)] for row in train.rows + validation.rows}
+    asked = {
+        row["clip_id"]: [row["label"], *choices(denoiser.traits, row)] for row in train.rows + validation.rows
+    }
 
     def batch(clips: ClipPool, rng: np.random.Generator) -> list[Tensor]:
         rows = clips.draw(rng, settings.batch_size)
-        return [*pool.windows(rows, rng, denoiser.spec.window), torch.tensor([asked[row["clip_id"]] for row in rows])]
+        return [
+            *pool.windows(rows, rng, denoiser.spec.window),
+            torch.tensor([asked[row["clip_id"]] for row in rows]),
+        ]
 
     def loss(index: Tensor, present: Tensor, asks: Tensor) -> Tensor:
-        return _flow_loss(denoiser, pool.latents[index].float(), present, denoiser.condition(asks[:, 0], asks[:, 1:]))
+        return _flow_loss(
+            denoiser, pool.latents[index].float(), present, denoiser.condition(asks[:, 0], asks[:, 1:])
+        )
 
     return Phase(
         "diffusion",
@@ -62,7 +69,9 @@ def _flow_loss(denoiser: Denoiser, z: Tensor, present: Tensor, condition: Tensor
     given = (chance[1] < CONTINUED) & (torch.arange(window, device=z.device) < denoiser.overlap)
     mean, spread = denoiser.logit_sigma
     sigma, epsilon = (mean + spread * torch.randn(clips, device=z.device)).sigmoid(), torch.randn_like(z)
-    noisy = torch.lerp(z, epsilon, torch.where(given, MAX_GIVEN_NOISE * chance[2] ** 2, sigma[:, None])[..., None])
+    noisy = torch.lerp(
+        z, epsilon, torch.where(given, MAX_GIVEN_NOISE * chance[2] ** 2, sigma[:, None])[..., None]
+    )
     v = denoiser(noisy, sigma, condition * (chance[0] >= UNCONDITIONAL), given, present)
     scored = present & ~given
     return ((v - (epsilon - z)).square().mean(2) * scored).sum() / scored.sum().clamp(min=1)

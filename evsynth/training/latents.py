@@ -50,19 +50,23 @@ class LatentPool:
 
 @torch.no_grad()
 def _encoded(codec: PoissonCodec, clip: Clip, warps: Tensor) -> Tensor:
-    """(warps, spans, latent_size). A long clip gives up a span, so that each version can start at another frame."""
+    """(warps, spans, latent_size). A long clip gives up a span, so versions can start at other frames."""
     spec, spans = codec.spec, whole_spans(clip.duration_us, codec.span_us)
     spare = int(spans > CLOCKED_SPANS)
     pieces = []
     for first in range(0, spans - spare, codec.chunk):
         length = min(codec.chunk, spans - spare - first)
-        places, _ = packed([clip.window(first * spec.span_us, (length + spare) * spec.span_us)], spec, codec.sensor)
+        places, _ = packed(
+            [clip.window(first * spec.span_us, (length + spare) * spec.span_us)], spec, codec.sensor
+        )
         channels = unpacked(places.to(warps.device), length + spare, spec, codec.sensor).flatten(0, 1)
         versions = []
         for numbers in torch.arange(len(warps)).split(codec.chunk // length):
             starts = (2 * spare * (numbers % spec.frames)).tolist()
             counts = torch.stack([channels[start : start + 2 * spec.frames * length] for start in starts])
-            counts = warped(counts, warps[numbers[0] : numbers[-1] + 1]).view(-1, 2 * spec.frames, *counts.shape[2:])
+            counts = warped(counts, warps[numbers[0] : numbers[-1] + 1]).view(
+                -1, 2 * spec.frames, *counts.shape[2:]
+            )
             with mixed_precision(warps.device):
                 versions.append(codec.latents(counts).half().unflatten(0, (-1, length)))
         pieces.append(torch.cat(versions))

@@ -54,7 +54,12 @@ class Steps(Dataset[Batch]):
         else:
             workers = min(MAX_LOADERS, cores() - 1)
             yield from DataLoader(
-                self, None, sampler=numbers, num_workers=workers, pin_memory=True, multiprocessing_context="fork"
+                self,
+                None,
+                sampler=numbers,
+                num_workers=workers,
+                pin_memory=True,
+                multiprocessing_context="fork",
             )
 
 
@@ -66,7 +71,9 @@ class Stepper:
         self.phase, self.device, self.replays = phase, device, phase.steady and device.type == "cuda"
         orthogonal = matrices(phase.trainable) if phase.optimiser == "muon" else []
         others = [p for p in phase.trainable.parameters() if all(p is not other for other in orthogonal)]
-        adam = torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.01, fused=True, capturable=self.replays)
+        adam = torch.optim.AdamW(
+            others, betas=(0.9, 0.99), weight_decay=0.01, fused=True, capturable=self.replays
+        )
         self.optimisers: list[torch.optim.Optimizer] = [adam, Muon(orthogonal)] if orthogonal else [adam]
         self._rate, self._taken = torch.zeros((), device=device), 0
         self._recording: tuple[torch.cuda.CUDAGraph, Sequence[Tensor], Tensor] | None = None

@@ -21,7 +21,10 @@ def reader_phase(reader: Reader, encoder: TextEncoder, examples: Mapping[str, Me
     tokens, labels = encoder.tokens(list(examples), torch.float16), [*reader.classes, None]
     answers = torch.tensor(
         [
-            [labels.index(name), *([UNKNOWN] * len(reader.traits) if stated is None else choices(reader.traits, stated))]
+            [
+                labels.index(name),
+                *([UNKNOWN] * len(reader.traits) if stated is None else choices(reader.traits, stated)),
+            ]
             for name, stated in examples.values()
         ]
     )
@@ -32,7 +35,10 @@ def reader_phase(reader: Reader, encoder: TextEncoder, examples: Mapping[str, Me
 
     def loss(states: Tensor, mask: Tensor, answers: Tensor) -> Tensor:
         heads = zip(reader.heads(states.float(), mask), answers.T, strict=True)
-        errors = [F.cross_entropy(*head, ignore_index=UNKNOWN, reduction="sum", label_smoothing=0.02) for head in heads]
+        errors = [
+            F.cross_entropy(*head, ignore_index=UNKNOWN, reduction="sum", label_smoothing=0.02)
+            for head in heads
+        ]
         return torch.stack(errors).sum() / BATCH
 
     return Phase("reader", reader, batch, loss, steps, LEARNING_RATE)

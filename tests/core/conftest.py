@@ -12,12 +12,15 @@ from evsynth.models.denoiser import Denoiser
 from evsynth.models.reader import Reader
 from evsynth.models.store import Model, save_model
 from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec, ReaderSpec, TextModel
-from evsynth.settings.schema import Augmentation, DiffusionTraining, Optimisation
+from evsynth.settings.schema import Augmentation, AutoencoderTraining, ClassifierFit, DiffusionTraining
 from evsynth.text.encoder import TextEncoder
+from evsynth.text.examples import reader_examples
 from evsynth.training.autoencoder import train_codec
 from evsynth.training.classifier import train_classifier
-from evsynth.training.diffusion import train_diffusion
-from evsynth.training.loop import Run
+from evsynth.training.denoiser import denoiser_phase
+from evsynth.training.loop import Run, train
+from evsynth.training.reader import reader_phase
+from evsynth.traits import Meaning
 
 SENSOR = Sensor(24, 14)
 CLASSES = ["left", "right"]
@@ -66,21 +69,22 @@ def model(bars, encoder, tmp_path_factory):
     augmentation = Augmentation()
     codec = PoissonCodec(CodecSpec(step_us=25_000, frames=2, width=12, latent_size=8), SENSOR)
     train_codec(
-        codec, bars, Optimisation(steps=400, learning_rate=0.006), augmentation, Run(0, scratch / "a")
+        codec, bars, AutoencoderTraining(steps=400, learning_rate=0.006), augmentation, Run(0, scratch / "a")
     )
     classifier = Classifier(ClassifierSpec(width=4), SENSOR, CLASSES)
     train_classifier(
-        classifier, bars, Optimisation(steps=200, learning_rate=0.01), augmentation, Run(0, scratch / "c")
+        classifier, bars, ClassifierFit(steps=200, learning_rate=0.01), augmentation, Run(0, scratch / "c")
     )
-    reader = Reader(ReaderSpec(text_size=encoder.size), CLASSES)
-    denoiser = Denoiser(DenoiserSpec(window=6, width=64, layers=2), 8, encoder.size, 2)
-    settings = DiffusionTraining(
-        steps=900, learning_rate=0.005, reader_steps=150, reader_examples=80, latents=1700
-    )
+    reader = Reader(ReaderSpec(text_size=encoder.size), CLASSES, {})
+    denoiser = Denoiser(DenoiserSpec(window=6, width=64, layers=2), 8, 2, {})
+    settings = DiffusionTraining(steps=900, learning_rate=0.005, latents=1700)
     prompts = {name: [wording.format(name) for wording in WORDINGS] for name in CLASSES}
-    train_diffusion(
-        reader, denoiser, codec, encoder, bars, prompts, settings, augmentation, Run(0, scratch / "d")
-    )
+    examples = reader_examples(prompts, encoder, 80, np.random.default_rng(0))
+    phases = [
+        reader_phase(reader, encoder, {prompt: Meaning(name) for prompt, name in examples.items()}, 150),
+        denoiser_phase(denoiser, codec, bars, settings, augmentation),
+    ]
+    train(torch.nn.ModuleList([reader, denoiser]), phases, Run(0, scratch / "d"))
     networks = {"codec": codec, "reader": reader, "denoiser": denoiser, "classifier": classifier}
     save_model(folder, networks, SENSOR, CLASSES, {}, encoder.model)
     return Model(folder)

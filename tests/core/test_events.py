@@ -7,7 +7,7 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor, joined
 from evsynth.events.firing import Pixels
 from evsynth.events.frames import fit_within, stacked_frames, to_frames
-from evsynth.events.warp import random_warp, warp
+from evsynth.events.patches import active_patches
 
 
 def at(times, duration_us=None):
@@ -77,7 +77,8 @@ def test_windows_join_to_the_clip(random_clip, cut):
 def test_pixels_fire_at_their_rate_with_no_pile_up(regularity):
     rate = np.zeros((40, 2, 30, 50), np.float32)
     rate[:, 1, :, :25], rate[:, 0, :, 25:] = 0.9, 0.02
-    clip = Pixels(Sensor(50, 30), regularity, np.random.default_rng(0)).fire(rate, 1000)
+    folded = rate.reshape(10, 4, 2, 30, 50, 1, 1).transpose(0, 3, 4, 1, 2, 5, 6)
+    clip = Pixels(Sensor(50, 30), 1, regularity, np.random.default_rng(0)).fire(folded, 1000)
     assert (np.diff(clip.t) >= 0).all()
     assert ((clip.x < 25) == (clip.p == 1)).all()
     assert clip.p.sum() == pytest.approx(rate[:, 1].sum(), rel=0.03)
@@ -87,15 +88,8 @@ def test_pixels_fire_at_their_rate_with_no_pile_up(regularity):
     assert counts.var() / counts.mean() == pytest.approx(1 / regularity, rel=0.2)
 
 
-def test_warp_moves_whole_pixels(random_clip):
-    clip = random_clip()
-    assert warp(clip, np.zeros((2, 1, 1))) == clip
-    moved = to_frames(warp(clip, np.reshape([2, 0], (2, 1, 1))), 10**6)
-    assert np.array_equal(moved[..., :-2], to_frames(clip, 10**6)[..., 2:])
-    assert not moved[..., -2:].any()
-
-
-@given(st.integers(0, 999))
-def test_augmentation_never_mirrors(seed):
-    clip = Clip.from_arrays([0] * 27, [4, 5, 6] * 9, np.repeat(range(12, 21), 3), [1] * 27, (32, 32))
-    assert (random_warp(clip, np.random.default_rng(seed), 0.06, 0.12, 10, 0.025).x < 16).all()
+def test_the_patch_filter_keeps_seven_events_in_a_patch_and_window():
+    t = [0] * 7 + [0] * 6 + [19_999] * 4 + [20_000] * 4
+    x = [7] * 7 + [8] * 6 + [16] * 8
+    kept = active_patches(Clip.from_arrays(t, x, [3] * 21, np.arange(21) % 2, (20, 5)))
+    assert kept.x.tolist() == [7] * 7

@@ -7,12 +7,13 @@ import torch
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
+from evsynth.events.frames import to_frames
 from evsynth.models.classifier import Classifier
 from evsynth.models.codec import PoissonCodec
 from evsynth.models.device import one_thread
-from evsynth.models.store import Model, inherit
+from evsynth.models.store import Model, inherit, new_denoiser
 from evsynth.quality.measures import accuracy, reconstruction
-from evsynth.settings.networks import ClassifierSpec, CodecSpec
+from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec
 from evsynth.settings.schema import Sampling
 from evsynth.synthesis.direct import direct_clips, require_served
 from evsynth.synthesis.prompter import Prompter
@@ -81,6 +82,21 @@ def test_every_refused_prompt_is_quoted(prompter):
 
 
 @pytest.mark.parametrize("sensor", [(1, 1), (5, 3), (34, 34), (128, 128), (346, 260), (16, 100)])
+def test_a_grid_of_latents_fits_any_sensor_and_fires_where_its_rate_is(sensor):
+    torch.manual_seed(0)
+    codec = PoissonCodec(
+        CodecSpec(name="poisson-grid", width=4, latent_size=3), Sensor(*sensor), regularity=64
+    )
+    codec.log_base_rate.data.fill_(1)
+    denoiser = new_denoiser(DenoiserSpec(window=2, width=32, layers=1), codec, 1, {})
+    z = torch.randn(1, 2, denoiser.latent_size)
+    assert denoiser(z, torch.ones(1), torch.zeros(1, 32), torch.zeros(1, 2).bool()).shape == z.shape
+    counts = to_frames(codec.decode(z[0], 200_000, np.random.default_rng(0)), 200_000)[0]
+    expected = codec.log_rate(z[0]).exp().view(8, 2, *sensor[::-1]).sum(0).detach().numpy()
+    assert np.abs(counts - expected).mean() < 0.8
+
+
+@pytest.mark.parametrize("sensor", [(1, 1), (5, 3), (34, 34), (128, 128), (346, 260), (16, 100)])
 def test_networks_fit_any_sensor(random_clip, sensor):
     clip, empty = random_clip(sensor=sensor, duration_us=130_000), random_clip(n=0, sensor=sensor)
     codec = PoissonCodec(CodecSpec(width=4), Sensor(*sensor))
@@ -92,8 +108,9 @@ def test_networks_fit_any_sensor(random_clip, sensor):
 
 
 def test_a_start_for_other_classes_lends_what_fits(model):
-    classifier = Classifier(model.classifier.spec, model.sensor, "abc")
-    inherit(classifier, model.classifier)
+    classifier = Classifier(model.classifier.spec, model.sensor, ["right", "up", "down"])
+    inherit(classifier, model.classifier, (classifier.classes, model.classes))
+    assert torch.equal(classifier.head[1].weight[0], model.classifier.head[1].weight[1])
     assert torch.equal(classifier.features[0][0].weight, model.classifier.features[0][0].weight)
     assert classifier.head[1].out_features == 3
 

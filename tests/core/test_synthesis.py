@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from evsynth.events.clip import Clip
-from evsynth.events.warp import warp
 from evsynth.formats.dataset import Dataset
 from evsynth.quality.gate import Duplicates, Gate
 from evsynth.settings.schema import Cleaning, Compute, GateSettings, Sampling
@@ -61,7 +60,8 @@ def test_the_gate_gives_each_fault_its_name(maker, bars):
 
 def test_new_timestamps_and_small_shifts_do_not_hide_a_copy(maker, bars):
     for row in [row for row in bars.split("train", "pretrain") if row["duration_us"] > DURATION_US][-8:]:
-        copy = retimed(warp(bars.clip(row).window(0, DURATION_US), np.reshape([0, -1], (2, 1, 1))))
+        clip = bars.clip(row).window(0, DURATION_US)
+        copy = retimed(replace(clip, y=clip.y + 1))
         verdict = maker.gate.judge(copy, "left")
         assert (verdict.reason, verdict.nearest_clip) == ("copy", row["clip_id"])
 
@@ -128,3 +128,12 @@ def test_a_class_that_cannot_be_filled_stops_early_and_leaves_its_rejects(maker,
     rejects = Dataset(tmp_path / "rejects")
     assert sum(row["reason"] == "wrong class" and len(rejects.clip(row)) > 0 for row in rejects.rows) > 20
     assert all(row["copy_distance"] >= 1 for row in rejects.rows)
+
+
+def test_noise_is_added_after_cleaning_and_recorded(maker, tmp_path):
+    noisy = replace(maker, sampler=replace(maker.sampler, settings=Sampling(noise_hz=5.0)))
+    quiet, loud = build(maker, tmp_path / "quiet", 8), build(noisy, tmp_path / "loud", 8)
+    assert [row["noise_hz"] for row in (quiet.rows[0], loud.rows[0])] == [0, 5]
+    added = [len(b) - len(a) for a, b in zip(clips(quiet), clips(loud), strict=True)]
+    assert np.mean(added) == pytest.approx(5 * 24 * 14 * 0.3, rel=0.05)
+    assert set(clips(quiet)[0].events.tolist()) <= set(clips(loud)[0].events.tolist())

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import evsynth
+from evsynth.models.reader import Tokens
 from evsynth.models.store import Model
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -18,7 +19,7 @@ def outputs():
     model, clip = Model(FORMAT_1 / "model"), evsynth.open(FORMAT_1 / "dataset").clip(0)
     states, mask = torch.arange(24.0).sin().view(1, 3, 8), torch.tensor([[True, True, False]])
     latents = model.codec.encode([clip])
-    condition = model.denoiser.condition(states, mask, torch.tensor([1]))
+    condition = model.denoiser.condition(torch.tensor([1]), torch.empty(1, 0), Tokens(states, mask))
     velocity = model.denoiser(
         latents[None, :2], torch.tensor([0.3]), condition, torch.tensor([[True, False]])
     )

@@ -50,9 +50,6 @@ def test_numbers_out_of_range(built, bad):
         evsynth.generate("the digit two", workspace=built, **bad)
 
 
-def test_without_a_model(init, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(evsynth.UserError, match="ships no weights"):
-        evsynth.generate("the digit two")
+def test_a_workspace_that_has_not_trained_yet(init, tmp_path):
     with pytest.raises(evsynth.UserError, match="dvc repro"):
         evsynth.generate("the digit two", workspace=init(tmp_path / "new"))

@@ -20,7 +20,9 @@ def generate(
     ] = None,
     workspace: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Whose model to use; by default, the current workspace's or the shipped one."),
+        typer.Option(
+            metavar="DIR", help="Whose model to use; by default, the current workspace's or the shipped one."
+        ),
     ] = None,
     force: Force = False,
 ) -> None:

@@ -10,7 +10,9 @@ from evsynth.cli.options import Force, SensorOption, TimeUnitOption
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new workspace.")],
     source: Annotated[str, typer.Option(help="simulator, dvs-gesture, n-mnist or folder.")] = "simulator",
-    data: Annotated[Path | None, typer.Option(help="The source's folder or archive, or a gesture file.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="The source's folder or archive, or a gesture file.")
+    ] = None,
     recipe: Annotated[str, typer.Option(help="A preset of settings: default, large or smoke.")] = "default",
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of params.yaml.")
@@ -35,7 +37,12 @@ def init(
         "time_unit": time_unit and time_unit.value,
     }
     given = {key: value for key, value in options.items() if value}
-    values = merged(RECIPES[recipe], find_source(source).recipes.get(recipe, {}), {"source": given}, *map(parse_assignment, assignments or []))
+    values = merged(
+        RECIPES[recipe],
+        find_source(source).recipes.get(recipe, {}),
+        {"source": given},
+        *map(parse_assignment, assignments or []),
+    )
     for finding in create_workspace(folder, values, force=force):
         typer.echo(finding)
     typer.echo(f"The workspace is ready. To build its dataset: cd {shlex.quote(str(folder))} && dvc repro")

@@ -1,0 +1,222 @@
+"""The shipped model, measured: python benchmarks/gestures.py [PART…]
+
+The parts are prompts, clips, traits, lengths, autoencoder, usefulness and speed. The autoencoder and
+usefulness need dvs-gesture-sample.tar.gz in the folder that EVSYNTH_SAMPLES names.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from ruamel.yaml import YAML
+
+from evsynth.cleaning import denoise
+from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.models.classifier import Classifier
+from evsynth.models.config import SHIPPED
+from evsynth.models.store import Model
+from evsynth.quality.geometry import geometry
+from evsynth.quality.measures import paper_reconstruction
+from evsynth.settings.schema import SourceSettings
+from evsynth.simulation.pixel import add_noise
+from evsynth.sources.dvs_gesture import CLASSES, DVS_GESTURE, SENSOR
+from evsynth.sources.simulator import SIMULATOR
+from evsynth.sources.tree import opened
+from evsynth.stages.configuration import resolve
+from evsynth.synthesis.direct import direct_clips
+from evsynth.synthesis.prompter import Prompter
+from evsynth.synthesis.sampler import Sampler
+from evsynth.training.classifier import train_classifier
+from evsynth.training.loop import Run
+
+ROOT = Path(__file__).parents[1]
+WORDINGS = YAML(typ="safe").load(ROOT / "benchmarks/wordings.yaml")
+SETTINGS, MODEL = resolve({}, "the defaults"), Model(SHIPPED)
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+@cache
+def read(*prompts):
+    return prompter().read(prompts)
+
+
+@cache
+def prompter():
+    return Prompter(MODEL)
+
+
+def generated(prompts, n, seconds, **sampling):
+    """A refused prompt gets the class nearest to it."""
+    sampler = Sampler(
+        MODEL.codec, MODEL.denoiser, SETTINGS.sampling.model_copy(update=sampling), int(seconds * 1e6)
+    )
+    return (clip for clip, _ in direct_clips(sampler, read(*prompts), n, 0))
+
+
+@cache
+def real():
+    with opened(
+        Path(os.environ["EVSYNTH_SAMPLES"], "dvs-gesture-sample.tar.gz"), Path(SCRATCH.name)
+    ) as folders:
+        labelled = DVS_GESTURE.clips(folders, SourceSettings(classes=list(CLASSES)), SENSOR)
+        return [(clip, row["class_name"]) for clip, row in labelled]
+
+
+def prompts():
+    fair = [(name, reading) for name, own in WORDINGS["fair"].items() for reading in read(*own)]
+    refused = sum(bool(reading.refusal) for _, reading in fair)
+    misread = sum(not reading.refusal and reading.class_name != name for name, reading in fair)
+    print(f"Fair wordings: {refused} of {len(fair)} refused, {misread} read as another class")
+    others = read(*WORDINGS["unserved"])
+    print(f"Others: {sum(bool(reading.refusal) for reading in others)} of {len(others)} refused")
+    entries = WORDINGS["traits"]
+    readings = read(*(entry["prompt"] for entry in entries))
+    right = sum(
+        e == {"prompt": r.prompt, "class": r.class_name, **r.stated}
+        for e, r in zip(entries, readings, strict=True)
+    )
+    print(f"Class and every trait read right: {right} of {len(entries)}")
+
+
+def clips():
+    """Two clips of 6 s for each wording that is served."""
+    scores, rates = defaultdict(Counter), []
+    for name, own in WORDINGS["fair"].items():
+        for clip in generated(
+            [r.prompt for r in read(*own) if not r.refusal], 2 if name in CLASSES else 1, 6
+        ):
+            shape, score = geometry(clip), scores[name]
+            score["clips"] += 1
+            score["recognised"] += MODEL.classifier.recognise(clip) == name
+            rates.append(len(clip) / 6)
+            # The performer faces the camera, which mirrors both the side and the turn.
+            if name.startswith(("left", "right")):
+                score["one-armed"] += 1
+                score["arm right"] += (shape.x > 0) == name.startswith("left")
+            if "clockwise" in name:
+                score["circles"] += 1
+                score["turn right"] += (shape.turn > 0) == ("counter" in name)
+        print(name, dict(scores[name]))
+    print("The ten:", dict(sum((scores[name] for name in CLASSES), Counter())))
+    print("All:", dict(sum(scores.values(), Counter())))
+    print(
+        "Events a second, at the 10th, 50th and 90th percentile:", np.percentile(rates, [10, 50, 90]).round()
+    )
+
+
+def traits():
+    """Ratios of medians, over 12 clips of 3.6 s a prompt."""
+
+    def median(prompt, measure):
+        return np.median([getattr(geometry(clip), measure) for clip in generated([prompt], 12, 3.6)])
+
+    for does in [
+        "claps", "waves their right hand", "waves their left hand", "circles their right arm clockwise",
+        "circles their left arm clockwise", "rolls their forearms", "plays air drums", "plays air guitar",
+    ]:  # fmt: skip
+        tempo = median(f"someone quickly {does}", "tempo") / median(f"someone slowly {does}", "tempo")
+        big, small = (median(f"someone {does} with {size} movements", "extent") for size in ("big", "small"))
+        print(f"{does}: quickly over slowly {tempo:.2f}, big over small {big / small:.2f}")
+    for side in ("left", "right"):
+        print(f"on the {side}: x {median(f'someone claps on the {side} of the picture', 'x'):+.2f}")
+
+
+def lengths():
+    """Clips of 60 s, cut in ten, and whether the joins between windows stand out."""
+    first, parts, joins = [own[0] for own in map(WORDINGS["fair"].get, CLASSES)], [], []
+    window, overlap = MODEL.denoiser.spec.window, MODEL.denoiser.overlap
+    for name, clip in zip(CLASSES, generated(first, 1, 60), strict=True):
+        tenths = [clip.window(6_000_000 * n, 6_000_000) for n in range(10)]
+        parts.append(
+            [(MODEL.classifier.recognise(part) == name, len(part) / len(tenths[0])) for part in tenths]
+        )
+        counts = np.log(np.bincount(clip.t // 25_000))
+        jumps = np.abs(counts[4::4] - counts[3:-1:4])
+        joins.append(
+            [jumps[window - 1 :: window - overlap].mean(), jumps.mean(), np.abs(np.diff(counts)).mean()]
+        )
+    print("Recognised, of 10 clips, in each tenth:", np.sum(parts, 0)[:, 0])
+    print("Median event rate over the first tenth's:", np.median(parts, 0)[:, 1].round(2))
+    print("Step in log rate between windows, latents and frames:", np.mean(joins, 0).round(3))
+
+
+def autoencoder():
+    print(paper_reconstruction(MODEL.codec, (clip for clip, _ in real()), np.random.default_rng(0)))
+
+
+def usefulness(count=60, seconds=3.6):
+    """One classifier for each kind of training clips, scored on the real clips and on simulated ones."""
+    own = YAML(typ="safe").load(ROOT / "prompts/simulator.yaml")
+    raw = [
+        (c, name) for name in CLASSES for c in generated((own[name] * 2)[:count], 1, seconds, noise_hz=0.0)
+    ]
+    source = SourceSettings(classes=list(CLASSES), clips_per_class=count, clip_seconds=seconds, seed=1)
+    shot = list(SIMULATOR.clips([ROOT / "gestures.yaml"], source, SENSOR))
+    tests = {
+        "real": real(),
+        "simulated": [(c, row["class_name"]) for c, row in shot if row["split"] == "test"],
+    }
+    rng, cleaned = np.random.default_rng(0), [(denoise(clip), name) for clip, name in raw]
+
+    def noisy(clips):
+        return [(add_noise(clip, SETTINGS.sampling.noise_hz, rng).clip, name) for clip, name in clips]
+
+    kinds = {
+        "simulated, with noise": noisy((c, row["class_name"]) for c, row in shot if row["split"] != "test"),
+        "generated, with noise": noisy(raw),
+        "generated, cleaned, with noise": noisy(cleaned),
+        "generated, cleaned": cleaned,
+    }
+    # Noise in the augmentation would hide what the clips' own noise is worth.
+    augmentation = SETTINGS.augmentation.model_copy(update={"noise_hz": 0.0})
+    training = SETTINGS.evaluate.model_copy(update={"steps": 1200})
+    for number, (kind, labelled) in enumerate(kinds.items()):
+        folder = Path(SCRATCH.name, str(number))
+        write_dataset(
+            folder, ((c, {"label": CLASSES.index(n), "split": "train"}) for c, n in labelled), CLASSES, {}
+        )
+        torch.manual_seed(0)
+        classifier = Classifier(training.network, SENSOR, CLASSES)
+        train_classifier(classifier, Dataset(folder), training, augmentation, Run(0, folder / "checkpoint"))
+        right = {
+            test: f"{sum(classifier.recognise(c) == n for c, n in own)} of {len(own)}"
+            for test, own in tests.items()
+        }
+        print(kind, right, flush=True)
+
+
+def speed():
+    """Whole commands, each a new process."""
+    for n, seconds in [(1, 6), (1, 60), (100, 6), (600, 6)]:
+        command = [
+            "evsynth",
+            "generate",
+            "someone plays air drums",
+            "-n",
+            n,
+            "--seconds",
+            seconds,
+            "-o",
+            "out",
+        ]
+        start = time.perf_counter()
+        subprocess.run([*map(str, command), "--force"], cwd=SCRATCH.name, check=True, capture_output=True)
+        taken, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+        print(
+            f"{n} of {seconds} s: {taken:.1f} s, {n * seconds / taken:.1f}× real time, {peak / 2**20:.2f} GiB"
+        )
+
+
+if __name__ == "__main__":
+    parts = [prompts, clips, traits, lengths, autoencoder, usefulness, speed]
+    for part in [part for part in parts if part.__name__ in sys.argv[1:] or len(sys.argv) == 1]:
+        print(f"\n{part.__name__}")
+        part()

@@ -1,0 +1,178 @@
+"""The shipped model, and the default workspace that trains nothing."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evsynth
+from evsynth.models.config import SHIPPED
+from evsynth.models.store import Model
+from evsynth.quality.geometry import geometry
+from evsynth.quality.measures import paper_reconstruction
+from evsynth.settings.params import edit_params
+from evsynth.settings.schema import SourceSettings
+from evsynth.sources.dvs_gesture import CLASSES, DVS_GESTURE, SENSOR
+from evsynth.sources.tree import opened
+from evsynth.stages.configuration import load_settings, motions, resolve
+from evsynth.stages.scaffold import TEMPLATE
+from evsynth.synthesis.direct import direct_clips
+from evsynth.synthesis.prompter import Prompter
+from evsynth.synthesis.sampler import Sampler
+from evsynth.workspace import Workspace
+
+MODEL = Model(SHIPPED)
+SMALL = [
+    "source.classes=[air guitar, left hand wave]",
+    "source.clips_per_class=3",
+    "source.clip_seconds=1",
+    "dataset.clips_per_class=3",
+    "dataset.seconds=2",
+    "evaluate.steps=3",
+    "evaluate.clips_per_class=2",
+    "gate.min_rate=0.05",
+    "gate.max_rate=20",
+]
+
+
+@pytest.fixture(scope="module")
+def prompter():
+    return Prompter(MODEL)
+
+
+@pytest.fixture(scope="module")
+def clips(prompter):
+    def clips(prompt, n, seconds=3.6):
+        sampler = Sampler(MODEL.codec, MODEL.denoiser, resolve({}, "").sampling, round(seconds * 1e6))
+        return [clip for clip, _ in direct_clips(sampler, prompter.read([prompt]), n, 0)]
+
+    return clips
+
+
+@pytest.fixture(scope="module")
+def default(run, repro, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("default") / "workspace"
+    run("evsynth", "init", folder, *(f"--set={setting}" for setting in SMALL))
+    (folder / "prompts/simulator.yaml").write_text(
+        "air guitar: [a lad mimes a guitar solo, a dog runs on a beach, someone claps]\n"
+        "left hand wave: [waving goodbye with the left hand]\n"
+    )
+    return folder, run("dvc", "repro", cwd=folder)
+
+
+def test_the_weights_are_small_simulated_and_of_todays_gestures():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 20e6
+    assert MODEL.config.provenance["source"]["real"] is False
+    settings = resolve({"source": {"classes": MODEL.classes}}, "")
+    assert MODEL.config.provenance["motions"] == motions(Workspace(TEMPLATE), settings)
+
+
+def test_the_command_needs_no_workspace(run, tmp_path):
+    prompt = "someone slowly circles their left arm clockwise"
+    output = run("evsynth", "generate", prompt, "-o", "out", "-n", 2, "--seconds", 0.5, cwd=tmp_path)
+    assert "shipped weights" in output and "left arm clockwise, speed slow" in output
+    manifest = pd.read_parquet(tmp_path / "out/manifest.parquet")
+    assert manifest[["label", "duration_us", "width"]].values.tolist() == [[5, 500_000, 128]] * 2
+    assert "simulated clips only" in (tmp_path / "out/README.md").read_text()
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_each_gesture_is_recognised_and_has_its_geometry(clips, name):
+    for clip in clips(name, 2):
+        shape = geometry(clip)
+        assert MODEL.classifier.recognise(clip) == name
+        assert not name.startswith(("left", "right")) or (shape.x < 0) == name.startswith("right")
+        assert "clockwise" not in name or (shape.turn > 0) == ("counter" in name)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "low", "high", "measure", "factor"),
+    [
+        ("a man {} waves his right hand", "slowly", "quickly", "tempo", 1.5),
+        ("{} clockwise circles with the left arm", "small", "big", "extent", 1.3),
+    ],
+)
+def test_traits_are_obeyed(clips, prompt, low, high, measure, factor):
+    a, b = (
+        np.median([getattr(geometry(c), measure) for c in clips(prompt.format(w), 7)]) for w in (low, high)
+    )
+    assert b > factor * a
+
+
+def test_an_arm_and_a_place_are_told_apart(prompter):
+    [reading] = prompter.read(["a woman on the right of the frame waves her left hand"])
+    assert (reading.class_name, reading.stated, reading.refusal) == (
+        "left hand wave",
+        {"place": "right"},
+        None,
+    )
+
+
+def test_what_is_no_gesture_is_refused(prompter):
+    prompts = [
+        "a dog runs on a beach",
+        "a person kicks a ball",
+        "",
+        "a wheel turns clockwise",
+        "someone waves",
+    ]
+    assert [bool(reading.refusal) for reading in prompter.read(prompts)] == [True] * 4 + [False]
+
+
+def test_a_long_clip_keeps_its_gesture(clips):
+    [clip] = clips("a person plays air drums", 1, 20)
+    assert {MODEL.classifier.recognise(clip.window(n * 4_000_000, 4_000_000)) for n in range(5)} == {
+        "air drums"
+    }
+
+
+def test_real_clips_pass_through_the_codec_and_the_gate(samples, tmp_path):
+    with opened(samples / "dvs-gesture-sample.tar.gz", tmp_path) as folders:
+        real = list(DVS_GESTURE.clips(folders, SourceSettings(classes=list(CLASSES)), SENSOR))
+    assert sum(MODEL.classifier.recognise(clip) == row["class_name"] for clip, row in real) >= 14
+    assert paper_reconstruction(MODEL.codec, (clip for clip, _ in real), np.random.default_rng(0))["f1"] > 0.6
+
+
+def test_the_default_build_trains_nothing_and_captions_no_clip_wrongly(default):
+    folder, output = default
+    assert Model(folder / "data/models/diffusion").hashes() == MODEL.hashes()
+    manifest = pd.read_parquet(folder / "data/dataset/manifest.parquet")
+    assert manifest.groupby("class_name").prompt.agg(set).to_dict() == {
+        "air guitar": {"a lad mimes a guitar solo"},
+        "left hand wave": {"waving goodbye with the left hand"},
+    }
+    assert "'someone claps' asks for 'hand clapping'" in output
+    assert "simulated clips only" in (folder / "data/dataset/README.md").read_text()
+    assert json.loads((folder / "data/metrics.json").read_text())["usefulness"]["test_clips"] == 2
+    assert pd.read_parquet(folder / "data/real/manifest.parquet").prompt.notna().all()
+
+
+def test_a_changed_gesture_trains_although_steps_are_zero(default, tmp_path):
+    folder = shutil.copytree(default[0], tmp_path / "copy", ignore=shutil.ignore_patterns("data", "cache"))
+    gestures, workspace = folder / "gestures.yaml", Workspace(folder)
+    for old, new, trains in [("(air|imaginary", "(mock|imaginary", False), ("[1.4, 4]", "[1.4, 5]", True)]:
+        gestures.write_text(gestures.read_text().replace(old, new))
+        settings = load_settings(workspace)
+        assert [bool(training.steps) for training in settings.starts().values()] == [False, trains, trains]
+
+
+def test_the_manuals_new_gesture_is_learned(run, default, tmp_path):
+    folder = shutil.copytree(default[0], tmp_path / "copy")
+    gesture, prompts = re.findall(
+        r"```yaml\n(.*?)```", (TEMPLATE / "docs/gestures.md").read_text(), re.DOTALL
+    )
+    with (folder / "gestures.yaml").open("a") as file:
+        file.write(gesture)
+    (folder / "prompts/simulator.yaml").write_text("air guitar: [air guitar]\n" + prompts.split("\n  - a")[0])
+    short = {"diffusion.steps": 2, "diffusion.reader_steps": 80, "diffusion.reader_examples": 10}
+    edit_params(folder / "params.yaml", {"source.classes": ["air guitar", "salute"]} | short)
+    run("dvc", "repro", "train-diffusion", cwd=folder)
+    model = Model(folder / "data/models/diffusion")
+    assert model.classes == ["air guitar", "salute"]
+    assert model.hashes()["codec"] == MODEL.hashes()["codec"]
+    [reading] = Prompter(model).read(["someone quickly salutes"])
+    assert (reading.class_name, reading.stated) == ("salute", {"speed": "fast"})
+    assert len(evsynth.generate("someone salutes", seconds=1, workspace=folder)[0])
