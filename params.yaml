@@ -131,13 +131,9 @@ classifier:
     side: 48
 
 sampling:
-  steps: 7
+  steps: 6
   # Higher gives clips that are easier to recognise, and less varied.
   guidance: 3.0
-  # The noise levels, out of 0 to 1, between which guidance applies. It doubles a step's cost.
-  guided:
-  - 0.65
-  - 0.99
   # Above 1, more of the steps go to the noisiest levels, where the motion is settled.
   shift: 3.0
   # 1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer.

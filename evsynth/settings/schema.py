@@ -121,8 +121,6 @@ class Sampling(Section):
     steps: int = Field(default=10, ge=1, le=1000)
     guidance: float = Field(default=1.5, ge=0, le=30)
     """Higher gives clips that are easier to recognise, and less varied."""
-    guided: list[float] = Field(default=[0.0, 1.0], min_length=2, max_length=2)
-    """The noise levels, out of 0 to 1, between which guidance applies. It doubles a step's cost."""
     shift: float = Field(default=1.0, ge=0.1, le=20)
     """Above 1, more of the steps go to the noisiest levels, where the motion is settled."""
     order: Literal[1, 2] = 1

@@ -19,6 +19,15 @@ TRAITS: dict[str, list[str]] = {name: list(values) for name, values in _WORDS["t
 CHOICE = re.compile(r"\(([^()]*)\)")
 MARK = re.compile(r"<([\w-]+)>")
 SIDE = re.compile("<(left|right)>")
+UNSERVED = {
+    "other_actions": 0.21,
+    "happenings": 0.07,
+    "others": 0.025,
+    "beyond": 0.015,
+    "groups": 0.007,
+    "denials": 0.005,
+}
+"""Lists in `captions.toml`, and the share of the reader's examples that each makes."""
 VAGUE = 0.05
 """The share of the reader's examples that leave out an arm or a direction, which any will then satisfy."""
 
@@ -39,37 +48,35 @@ def caption(name: str, gesture: Gesture, stated: Mapping[str, str], rng: np.rand
 def examples(
     gestures: Mapping[str, Gesture], classes: Sequence[str], count: int, rng: np.random.Generator
 ) -> dict[str, Meaning]:
-    """About `count` prompts as users might type them, a third of which are to be refused.
-
-    So are those for a gesture that is not among `classes`.
-    """
+    """About `count` prompts as users might type them. Some of each kind in `UNSERVED` are to be refused, and
+    so are those for a gesture that is not among `classes`."""
     made: dict[str, Meaning] = {}
-    for _ in range(count):
-        name = _pick(list(gestures), rng)
-        phrase, subject = _phrase(name, gestures[name], rng), _pick(_WORDS["people"], rng)
-        stated, kind = some_traits(rng, dict.fromkeys(TRAITS, 0.22)), rng.random()
-        if kind < 0.23:
-            phrase = _pick(_WORDS["other_actions"], rng)
-        elif kind < 0.26:
-            subject, phrase = (
-                _pick(_WORDS["others"], rng),
-                _pick([p for p in [phrase] if p[0] != "="] or ["wave"], rng),
-            )
-        elif kind < 0.34:
-            subject, phrase = _pick(_WORDS["others"], rng), _pick(_WORDS["happenings"], rng)
-        elif name in classes and rng.random() < VAGUE:
+    kinds = rng.choice([*UNSERVED, "gesture"], count, p=[*UNSERVED.values(), 1 - sum(UNSERVED.values())])
+    for kind in kinds:
+        name, stated = _pick(list(gestures), rng), some_traits(rng, dict.fromkeys(TRAITS, 0.22))
+        served, phrase = kind == "gesture" and name in classes, _phrase(name, gestures[name], rng)
+        if kind in ("other_actions", "happenings"):
+            phrase = _pick(_WORDS[kind], rng)
+        elif kind in ("others", "denials") and phrase.startswith("="):
+            phrase = "wave"
+        elif served and name in _WORDS["vague"] and rng.random() < 6 * VAGUE:
+            phrase = _pick(_WORDS["vague"][name], rng)
+        elif served and rng.random() < VAGUE:
             phrase = MARK.sub(
                 lambda mark: "" if mark[1] != "their" and rng.random() < 0.7 else mark[0], phrase
             )
-        sentence = _sentence(phrase, subject, stated, rng, named=0.23 <= kind < 0.34)
+        subjects = {"others": "others", "happenings": "others", "groups": "groups"}.get(kind, "people")
+        shapes = _WORDS["denials"] if kind == "denials" else None
+        sentence = _sentence(phrase, _pick(_WORDS[subjects], rng), stated, rng, subjects != "people", shapes)
+        if kind == "beyond":
+            other = _pick(list(gestures), rng)
+            second = _sentence(_phrase(other, gestures[other], rng), "", {}, rng)
+            sentence = _chosen(_pick(_WORDS[kind], rng), rng).format(sentence, second)
         if (side := SIDE.search(phrase)) and rng.random() < 0.06:
             sentence = _chosen(_pick(_WORDS["other_arm"], rng), rng).format(sentence, OPPOSITE[side[1]])
         if rng.random() < 0.3:
             sentence = _chosen(_pick(_WORDS["settings"], rng), rng).replace("{}", sentence)
-        served = kind >= 0.34 and name in classes
-        made[sentence + _pick(["", "", "", "."], rng)] = Meaning(
-            name if served else None, stated if served else None
-        )
+        made[sentence + _pick(["", "", "", "."], rng)] = Meaning(name, stated) if served else Meaning(None)
     return made
 
 
@@ -78,10 +85,17 @@ def _phrase(name: str, gesture: Gesture, rng: np.random.Generator) -> str:
 
 
 def _sentence(
-    phrase: str, subject: str, stated: Mapping[str, str], rng: np.random.Generator, named: bool = False
+    phrase: str,
+    subject: str,
+    stated: Mapping[str, str],
+    rng: np.random.Generator,
+    named: bool = False,
+    shapes: Sequence[str] | None = None,
 ) -> str:
     """With `named`, the subject is never left out."""
-    phrase, subject, before, after = _chosen(phrase, rng), _chosen(subject, rng), [], []
+    phrase, subject = _chosen(phrase, rng), _chosen(subject, rng)
+    before: list[str] = []
+    after: list[str] = []
     is_noun = phrase.startswith("=")
     for name in rng.permutation(list(stated)):
         forms = _WORDS["traits"][name][stated[name]]
@@ -91,8 +105,8 @@ def _sentence(
             subject, named = f"{subject} {words}", True
             continue
         (before if form == "adjective" or (form == "adverb" and rng.random() < 0.5) else after).append(words)
-    how, shape = " ".join(before), _pick(_WORDS["noun_shapes" if is_noun else "verb_shapes"], rng)
-    if named and "{who}" not in shape:
+    how, shape = " ".join(before), _pick(shapes or _WORDS["noun_shapes" if is_noun else "verb_shapes"], rng)
+    if named and not shapes and "{who}" not in shape:
         shape = "{who} " + ("with {how} {rest}" if is_noun else "{how} {does} {rest}")
     verb, _, rest = ("", "", phrase[1:]) if is_noun else phrase.partition(" ")
     parts = {"who": subject, "how": how, "do": verb, "does": _third_person(verb), "doing": _participle(verb)}

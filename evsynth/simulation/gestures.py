@@ -4,7 +4,15 @@ import hashlib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationError,
+    model_validator,
+)
 from ruamel.yaml import YAML
 
 from evsynth.errors import UserError
@@ -100,8 +108,8 @@ class Gesture(_Entry):
     styles: list[Style] = Field(min_length=1, max_length=100)
     says: list[str] = []
     """Phrases for captions; see `captions.py`."""
-    mirror: bool = False
-    reverse: bool = False
+    mirror: StrictBool = False
+    reverse: StrictBool = False
 
     @property
     def digest(self) -> str:
@@ -111,6 +119,10 @@ class Gesture(_Entry):
 
 
 def read_gestures(path: Path) -> dict[str, Gesture]:
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise UserError(
+            f"{path} is no gesture file, which the simulator needs. For recordings, name their --source."
+        )
     document = read_yaml(path, YAML(typ="safe", pure=True))
     if not isinstance(document, dict) or not all(isinstance(entry, dict) for entry in document.values()):
         raise UserError(f"{path} is no list of gestures. {LAYOUT}")

@@ -138,7 +138,9 @@ def _manufacture(level: NDArray[np.float32], model: PixelModel, rng: np.random.G
         next_shot = rng.exponential(size=level.shape) / shot
     # A leaking pixel starts at a random phase, or all would first fire together.
     stored = (level - (leak > 0) * rng.random(level.shape) * on).astype(np.float32)
-    return _Cells(level, stored, on, off, leak, shot, next_shot, np.full(level.shape, -1.0))
+    return _Cells(
+        level, stored, on, off, leak, shot.astype(np.float32), next_shot, np.full(level.shape, -1.0)
+    )
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -146,7 +148,7 @@ def _steps(
     cells: _Cells,
     light: NDArray,
     log_light: NDArray,
-    pace: float,
+    pace: np.float32,
     start: int,
     step: int,
     refractory: float,
@@ -196,7 +198,7 @@ def _steps(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _follow(level: NDArray, light: NDArray, log_light: NDArray, pace: float) -> None:
+def _follow(level: NDArray, light: NDArray, log_light: NDArray, pace: np.float32) -> None:
     """Move each level towards its light, until e^−x of the gap is left. A series stands in for e^x, and no
     loop here or in `_mark` has a branch, so that they run on several pixels at once."""
     one = np.float32(1)

@@ -77,12 +77,11 @@ class Sampler:
         steps, w = self.settings.steps, self.settings.guidance
         scheduler = FlowMatchEulerDiscreteScheduler(shift=self.settings.shift)
         scheduler.set_timesteps(sigmas=np.linspace(1, 1 / steps, steps).tolist(), device=z.device)
-        low, high = sorted(self.settings.guided)
         given = (torch.arange(z.shape[1], device=z.device) < kept).expand(len(z), -1)
         strides, earlier = scheduler.sigmas.diff(), None
         for n, (sigma, timestep) in enumerate(zip(scheduler.sigmas, scheduler.timesteps, strict=False)):
             v = self.denoiser(z, sigma.expand(len(z)), conditions, given)
-            if w != 1 and low <= sigma <= high:
+            if w != 1:
                 v = torch.lerp(
                     self.denoiser(z, sigma.expand(len(z)), torch.zeros_like(conditions), given), v, w
                 )

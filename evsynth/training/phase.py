@@ -76,7 +76,7 @@ class Stepper:
         )
         self.optimisers: list[torch.optim.Optimizer] = [adam, Muon(orthogonal)] if orthogonal else [adam]
         self._rate, self._taken = torch.zeros((), device=device), 0
-        self._recording: tuple[torch.cuda.CUDAGraph, Sequence[Tensor], Tensor] | None = None
+        self._recording: tuple[torch.cuda.CUDAGraph, list[Tensor], Tensor] | None = None
 
     def loss(self, batch: Batch) -> Tensor:
         return self._loss(self._inputs(batch))

@@ -99,7 +99,7 @@ def test_a_warp_of_nothing_changes_nothing_and_none_mirrors():
     assert warped(counts, random_warps(200, size, UNWARPED, cpu)).equal(counts)
     moved = warped(counts, random_warps(200, size, Augmentation(), cpu))
     assert not moved[..., 16:].any() and not moved.equal(counts)
-    assert moved.sum() == pytest.approx(counts.sum(), rel=0.1)
+    assert float(moved.sum()) == pytest.approx(float(counts.sum()), rel=0.1)
 
 
 def test_noise_follows_each_spans_level():

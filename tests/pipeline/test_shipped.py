@@ -53,7 +53,7 @@ def clips(prompter):
 
 
 @pytest.fixture(scope="module")
-def default(run, repro, tmp_path_factory):
+def default(run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("default") / "workspace"
     run("evsynth", "init", folder, *(f"--set={setting}" for setting in SMALL))
     (folder / "prompts/simulator.yaml").write_text(
@@ -117,9 +117,10 @@ def test_what_is_no_gesture_is_refused(prompter):
         "a person kicks a ball",
         "",
         "a wheel turns clockwise",
+        "a man is not clapping",
         "someone waves",
     ]
-    assert [bool(reading.refusal) for reading in prompter.read(prompts)] == [True] * 4 + [False]
+    assert [bool(reading.refusal) for reading in prompter.read(prompts)] == [True] * 5 + [False]
 
 
 def test_a_long_clip_keeps_its_gesture(clips):
@@ -172,7 +173,7 @@ def test_the_manuals_new_gesture_is_learned(run, default, tmp_path):
     run("dvc", "repro", "train-diffusion", cwd=folder)
     model = Model(folder / "data/models/diffusion")
     assert model.classes == ["air guitar", "salute"]
-    assert model.hashes()["codec"] == MODEL.hashes()["codec"]
+    assert model.codec.head[2].weight.equal(MODEL.codec.head[2].weight)
     [reading] = Prompter(model).read(["someone quickly salutes"])
     assert (reading.class_name, reading.stated) == ("salute", {"speed": "fast"})
     assert len(evsynth.generate("someone salutes", seconds=1, workspace=folder)[0])

@@ -105,6 +105,7 @@ def test_a_file_as_people_save_it(tmp_path, saved):
         (ONE.replace("[20, 10, 20]", "[.nan, 10, 20]"), "finite"),
         (ONE.replace(", [10, -5, 0]", ""), "nothing moves"),
         (ONE + "other: {like: salut}", "no gesture above it"),
+        (ONE + "other: {like: salute, mirror: yes}", "mirror"),
         (ONE + ONE.replace("salute", "Salute"), "twice"),
     ],
 )
@@ -112,3 +113,8 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, message):
     (tmp_path / "gestures.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         read_gestures(tmp_path / "gestures.yaml")
+
+
+def test_recordings_are_not_taken_for_a_gesture_file(tmp_path):
+    with pytest.raises(UserError, match="name their --source"):
+        read_gestures(tmp_path)
