@@ -132,7 +132,7 @@ def traits():
 def lengths():
     """Clips of 60 s, cut in ten, and whether the joins between windows stand out."""
     first, parts, joins = [own[0] for own in map(WORDINGS["fair"].get, CLASSES)], [], []
-    window, overlap = MODEL.denoiser.spec.window, MODEL.denoiser.overlap
+    kept, overlap = MODEL.denoiser.spec.window - MODEL.denoiser.spec.window // 16, MODEL.denoiser.overlap
     for name, clip in zip(CLASSES, generated(first, 1, 60), strict=True):
         tenths = [clip.window(6_000_000 * n, 6_000_000) for n in range(10)]
         parts.append(
@@ -140,9 +140,7 @@ def lengths():
         )
         counts = np.log(np.bincount(clip.t // 25_000))
         jumps = np.abs(counts[4::4] - counts[3:-1:4])
-        joins.append(
-            [jumps[window - 1 :: window - overlap].mean(), jumps.mean(), np.abs(np.diff(counts)).mean()]
-        )
+        joins.append([jumps[kept - 1 :: kept - overlap].mean(), jumps.mean(), np.abs(np.diff(counts)).mean()])
     print("Recognised, of 10 clips, in each tenth:", np.sum(parts, 0)[:, 0])
     print("Median event rate over the first tenth's:", np.median(parts, 0)[:, 1].round(2))
     print("Step in log rate between windows, latents and frames:", np.mean(joins, 0).round(3))

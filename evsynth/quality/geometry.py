@@ -32,13 +32,12 @@ def geometry(clip: Clip) -> Geometry:
     counts = np.bincount(frame)
     x, y = (np.bincount(frame, axis - axis.mean())[counts > 0] / counts[counts > 0] for axis in places)
     off, on = to_frames(clip, STEP_US, fit_within(clip.sensor, CELLS)).swapaxes(0, 1)
-    # Dividing by the frequency keeps an overtone from winning.
     hertz = np.fft.rfftfreq(4 * len(on), STEP_US / 1e6)
     power = (np.abs(np.fft.rfft(on - off - (on - off).mean(0), 4 * len(on), axis=0)) ** 2).sum((1, 2))
     busiest = np.sort(np.bincount(clip.y // CELL * clip.sensor.width + clip.x // CELL))[::-1]
     return Geometry(
         x=float(2 * (places[0].mean() + 0.5) / clip.sensor.width - 1),
         turn=float((x[:-1] * y[1:] - x[1:] * y[:-1]).sum() / 2 / seconds),
-        tempo=float(hertz[np.where(hertz >= MIN_HZ, power / np.maximum(hertz, MIN_HZ), 0).argmax()]),
+        tempo=float(hertz[np.where(hertz >= MIN_HZ, power, 0).argmax()]),
         extent=float(CELL * np.sqrt(1 + np.searchsorted(busiest.cumsum(), MOST * len(clip)))),
     )

@@ -18,6 +18,7 @@ from evsynth.simulation.pixel import add_noise
 
 MAX_BLOCK = 16
 BLOCK_LATENTS = 256
+OWN_LATENTS = 2
 
 
 def clip_seed(*entropy: int) -> int:
@@ -62,15 +63,18 @@ class Sampler:
         device, padding = device_of(self.denoiser), self.block_size - len(rngs)
         shape = (self.denoiser.spec.window, self.denoiser.latent_size)
         conditions = F.pad(conditions, (0, 0, 0, padding)).to(device)
-        windows: list[Tensor] = []
-        while sum(window.shape[1] for window in windows) < self.length:
+        # A window's last latents have seen no future, and would show as a seam if more followed them.
+        window, windows, missing = shape[0], list[Tensor](), self.length
+        while missing:
             noise = torch.from_numpy(np.stack([rng.standard_normal(shape, np.float32) for rng in rngs]))
             z = F.pad(noise, (0, 0, 0, 0, 0, padding)).to(device)
             kept = self.denoiser.overlap if windows else 0
             if windows:
-                z[:, :kept] = windows[-1][:, -kept:]
-            windows.append(self._denoised(z, conditions, kept)[:, kept:])
-        return torch.cat(windows, dim=1)[:, : self.length]
+                z[:, :kept] = _anchored(windows[-1][:, -kept:], windows[0])
+            end = kept + missing if kept + missing <= window else window - window // 16
+            windows.append(self._denoised(z, conditions, kept)[:, kept:end])
+            missing -= end - kept
+        return torch.cat(windows, dim=1)
 
     def _denoised(self, z: Tensor, conditions: Tensor, kept: int) -> Tensor:
         """Follow v = v(∅) + w (v(c) − v(∅)) from σ = 1 to 0, leaving the first `kept` latents as they are."""
@@ -93,3 +97,15 @@ class Sampler:
                 v if self.settings.order == 2 else None,
             )
         return z
+
+
+def _anchored(tail: Tensor, first: Tensor) -> Tensor:
+    """`tail`, with all but its last latents taken from the stretch of the first window that is most like it.
+
+    Errors would otherwise add up from window to window, until the performer and the gesture had faded.
+    """
+    stretches = first.unfold(1, tail.shape[1], 1).transpose(2, 3)
+    best = F.cosine_similarity(stretches.flatten(2), tail.flatten(1)[:, None], dim=2).argmax(1)
+    return torch.cat(
+        [stretches[torch.arange(len(tail)), best][:, :-OWN_LATENTS], tail[:, -OWN_LATENTS:]], dim=1
+    )
