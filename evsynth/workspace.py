@@ -86,6 +86,10 @@ class Workspace:
     def dataset(self) -> Path:
         return self.data / "dataset"
 
+    def named(self, path: str) -> Path:
+        """Where a path in `params.yaml` leads."""
+        return self.root / Path(path).expanduser()
+
     def prompt_file(self, source: str) -> Path:
         return self.root / "prompts" / f"{source}.yaml"
 

@@ -66,7 +66,7 @@ def recognition(
 def realism(dataset: Dataset, real: Dataset, noise_hz: float) -> tuple[dict[str, float], dict[str, Any]]:
     """Generated clips beside the source's training clips: the ratios of their means, and their histograms.
 
-    The source's get the noise that the generated ones got.
+    The source's first get `noise_hz`, since simulated ones have no noise of their own.
     """
     rng, ours = np.random.default_rng(0), statistics(sample(dataset, dataset.rows))
     theirs = statistics(add_noise(clip, noise_hz, rng).clip for clip in sample(real, real.split("train")))

@@ -94,7 +94,6 @@ SIMULATOR = Source(
                 "learning_rate": 0.0005,
                 "network": {"step_us": 50_000, "width": 48},
             },
-            "sampling": {"noise_hz": 0.4},
             "evaluate": {
                 "steps": 500,
                 "batch_size": 24,

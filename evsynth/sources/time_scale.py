@@ -26,7 +26,7 @@ FROM_SHIPPED: dict[str, Any] = {
         "latents": 20_000,
         "network": {"width": 256, "layers": 4},
     },
-    "sampling": {"steps": 6, "guidance": 3.0, "shift": 3.0, "order": 2},
+    "sampling": {"steps": 6, "guidance": 3.0, "shift": 3.0, "order": 2, "noise_hz": 0.4},
 }
 
 

@@ -64,7 +64,7 @@ def data_paths(workspace: Workspace, settings: SourceSettings) -> list[Path]:
     paths = []
     for key, value in [("source.data", settings.data), ("source.pretrain", settings.pretrain)]:
         if value:
-            paths.append(path := workspace.root / Path(value).expanduser())
+            paths.append(path := workspace.named(value))
             if not path.exists():
                 raise UserError(f"{path} does not exist. Set {key} to the recordings' folder or archive.")
             if workspace.root.is_relative_to(path.resolve()):

@@ -50,7 +50,8 @@ def run(workspace: Workspace, settings: Settings) -> None:
     before_gate, confusion = recognition(_ungated(maker, settings), on_source, dataset.classes)
     readings = [reading for wordings in maker.wordings.values() for reading in wordings]
     gate, yield_by_class = yields(dataset)
-    ratios, histograms = realism(dataset, real, settings.sampling.noise_hz)
+    source = real.provenance["source"]
+    ratios, histograms = realism(dataset, real, 0 if source["real"] else settings.sampling.noise_hz)
     statuses = Counter(prompt.status for prompt in prompts)
     validation, test = real.split("validation"), real.split("test")
     codec, rng = Model(workspace.model("autoencoder")).codec, np.random.default_rng(settings.seed)
@@ -84,7 +85,7 @@ def run(workspace: Workspace, settings: Settings) -> None:
         {"confusion": confusion, "yield_by_class": yield_by_class, "distributions": histograms},
     )
 
-    source, classes = real.provenance["source"], dataset.classes[:SHOWN_CLASSES]
+    classes = dataset.classes[:SHOWN_CLASSES]
     title = f"{'Real' if source['real'] else 'Simulated'}: {source['title']}"
     panels = {title: _first_clips(real, classes), "Generated": _first_clips(dataset, classes)}
     with new_file(workspace.comparison, force=True) as partial:

@@ -15,7 +15,7 @@ PART = {"autoencoder": "codec", "diffusion": "denoiser", "classifier": "classifi
 def start_folder(workspace: Workspace, training: Training) -> Path | None:
     if training.start == "scratch":
         return None
-    return SHIPPED if training.start == "shipped" else workspace.root / Path(training.start).expanduser()
+    return SHIPPED if training.start == "shipped" else workspace.named(training.start)
 
 
 def start_config(workspace: Workspace, name: str, training: Training) -> ModelConfig | None:

@@ -11,7 +11,6 @@ from evsynth.settings.networks import ReaderSpec
 from evsynth.settings.schema import Settings
 from evsynth.simulation import captions
 from evsynth.simulation.gestures import read_gestures
-from evsynth.stages.configuration import data_paths
 from evsynth.stages.training import TrainingStage
 from evsynth.text.encoder import TextEncoder
 from evsynth.text.examples import reader_examples
@@ -57,7 +56,7 @@ def _reader(stage: TrainingStage, encoder: TextEncoder, traits: Traits) -> Phase
     kept = (prompt for prompt, name in made.items() if name or not traits or prompt in UNRELATED)
     examples = {prompt: Meaning(made[prompt]) for prompt in kept}
     if traits:
-        gestures = read_gestures(data_paths(stage.workspace, stage.settings.source)[0])
+        gestures = read_gestures(stage.workspace.named(str(stage.settings.source.data)))
         examples |= captions.examples(gestures, classes, CAPTIONS_AN_EXAMPLE * training.reader_examples, rng)
     for prompt in table:
         if prompt.status == "held_out":

@@ -92,7 +92,7 @@ def test_a_grid_of_latents_fits_any_sensor_and_fires_where_its_rate_is(sensor):
     z = torch.randn(1, 2, denoiser.latent_size)
     assert denoiser(z, torch.ones(1), torch.zeros(1, 32), torch.zeros(1, 2).bool()).shape == z.shape
     counts = to_frames(codec.decode(z[0], 200_000, np.random.default_rng(0)), 200_000)[0]
-    expected = codec.log_rate(z[0]).exp().view(8, 2, *sensor[::-1]).sum(0).detach().numpy()
+    expected = codec.log_rate(z[0]).exp().reshape(8, 2, *sensor[::-1]).sum(0).detach().numpy()
     assert np.abs(counts - expected).mean() < 0.8
 
 
