@@ -32,7 +32,7 @@ class Residual(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.mix(self.convolution(F.silu(x))) + x
+        return self.mix(self.convolution(F.silu(x))).add_(x)
 
 
 def _dense_latents(bottom: tuple[int, ...], size: int) -> tuple[list[nn.Module], nn.Module]:

@@ -23,7 +23,9 @@ class Block(nn.Module):
         self.modulation = nn.Parameter(torch.zeros(6, width))
         self.qkv = nn.Linear(width, 3 * width)
         self.mix = nn.Linear(width, width)
-        self.dense = nn.Sequential(nn.Linear(width, 4 * width), nn.SiLU(), nn.Linear(4 * width, width))
+        self.dense = nn.Sequential(
+            nn.Linear(width, 4 * width), nn.SiLU(inplace=True), nn.Linear(4 * width, width)
+        )
 
     def forward(self, x: Tensor, modulation: Tensor, visible: Tensor | None) -> Tensor:
         shift_1, scale_1, gate_1, shift_2, scale_2, gate_2 = (modulation + self.modulation).split(1, dim=1)

@@ -52,7 +52,7 @@ class GridDenoiser(Denoiser):
         film = iter(self.film(F.silu(c))[:, None, None, None].split(self.sizes, dim=4))
 
         def active(x: Tensor) -> Tensor:
-            return F.silu(torch.addcmul(next(film), x, 1 + next(film)))
+            return F.silu(torch.addcmul(next(film), x, 1 + next(film)), inplace=True)
 
         z = z.unflatten(2, self.shape).permute(0, 1, 3, 4, 2)
         around = F.pad(z, (0, 0, 0, columns % 2, 0, rows % 2, 1, 1))

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from evsynth.formats.dataset import Dataset, Row
+from evsynth.parallel import cores, in_order
 from evsynth.report.build import Build
 from evsynth.report.card import card
 from evsynth.report.croissant import croissant
@@ -18,6 +20,7 @@ PREVIEWS = "previews"
 SIZE_SHARE = 0.095
 MIN_BYTES = 64_000
 SAMPLE_SHARE = 0.1
+MAX_THREADS = 4
 CHUNK_CLIPS = 32
 CHUNK_EVENTS = 4_000_000
 REJECTS_SHOWN = 18
@@ -47,10 +50,15 @@ def _browser(dataset: Dataset, facts: Facts, build: Build | None) -> Iterator[tu
         for name, content in _build_files(dataset, facts, build, SAMPLE_SHARE * max(room, 2 * MIN_BYTES)):
             room -= len(content)
             yield name, content
-    for number, start in enumerate(range(0, len(dataset), chunk)):
+
+    def previews(start: int) -> tuple[str, bytes]:
         clips = [dataset.clip(row) for row in dataset.rows[start : start + chunk]]
-        yield _file(
-            f"clips-{number}", pack_within(clips, max(room, MIN_BYTES) * sum(map(len, clips)) / events)
+        size = max(room, MIN_BYTES) * sum(map(len, clips)) / events
+        return _file(f"clips-{start // chunk}", pack_within(clips, size))
+
+    with ThreadPoolExecutor(threads := min(cores(), MAX_THREADS)) as pool:
+        yield from in_order(
+            lambda start: pool.submit(previews, start), range(0, len(dataset), chunk), threads
         )
 
 
