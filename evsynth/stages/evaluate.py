@@ -48,7 +48,6 @@ def run(workspace: Workspace, settings: Settings) -> None:
     unseen = {name: held_out[name] or trained[name] for name in dataset.classes}
     maker = block_maker(workspace, settings, unseen, clip_seed(settings.seed))
     before_gate, confusion = recognition(_ungated(maker, settings), on_source, dataset.classes)
-    readings = [reading for wordings in maker.wordings.values() for reading in wordings]
     gate, yield_by_class = yields(dataset)
     source = real.provenance["source"]
     ratios, histograms = realism(dataset, real, 0 if source["real"] else settings.sampling.noise_hz)
@@ -62,7 +61,10 @@ def run(workspace: Workspace, settings: Settings) -> None:
             "dropped": statuses["dropped"],
             "held_out": statuses["held_out"],
             "held_out_refused": sum(
-                bool(r.refusal) and r.prompt not in trained[r.class_name] for r in readings
+                bool(reading.refusal)
+                for name, own in maker.wordings.items()
+                if held_out[name]
+                for reading in own
             ),
         },
         "autoencoder": reconstruction(codec, sample(real, validation or real.split("train")), rng),
