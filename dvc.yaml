@@ -60,7 +60,8 @@ stages:
     meta: {group: synthesize}
     cmd: evsynth stage synthesize
     deps: [data/fingerprints/synthesize, data/real, data/prompts.parquet, data/models/diffusion, data/models/classifier]
-    params: [seed, dataset.clips_per_class, dataset.seconds, dataset.validation_share, sampling, cleaning, gate]
+    params: [seed, dataset.clips_per_class, dataset.seconds, dataset.validation_share, augmentation, sampling,
+             cleaning, gate]
     outs: [data/synthesis]
 
   evaluate:

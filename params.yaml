@@ -65,6 +65,12 @@ augmentation:
   dropped: 0.7
   # Most noise that is added, in events a second and pixel. The networks learn to ignore it.
   noise_hz: 1.0
+  # Largest change of speed. Only classifiers get it.
+  time_warp: 0.0
+  # Share of clips that are blended with another, label and all. Only classifiers get it.
+  mixing: 0.0
+  # How much of the shift, stretch and rotation the autoencoder and the diffusion model learn.
+  generator_share: 1.0
 
 autoencoder:
   steps: 0
@@ -138,7 +144,11 @@ sampling:
   shift: 3.0
   # 1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer.
   order: 2
-  # Sensor noise, in events a second and pixel. A build adds it after cleaning.
+  # Each clip is warped before its events are drawn, by this times the augmentation's warps.
+  deformation: 0.0
+  # Multiplies each voxel's expected count, or its chance to fire.
+  boost: 1.0
+  # Sensor noise, in events a second and pixel, added after cleaning; null matches the source's clips.
   noise_hz: 0.4
 
 cleaning:

@@ -40,7 +40,7 @@ for kind, clips in {"not cleaned": raw, "cleaned": cleaned}.items():
         torch.manual_seed(0)
         classifier = Classifier(settings.evaluate.network, raw[0][0].sensor, real.classes)
         run = Run(0, Path(scratch, "checkpoint"))
-        train_classifier(classifier, Dataset(scratch), settings.evaluate, settings.augmentation, run)
+        train_classifier(classifier, [Dataset(scratch)], settings.evaluate, settings.augmentation, run)
     scored = [(classifier.probabilities(real.clip(row)), row["label"]) for row in real.split("validation")]
     right, loss = sum(p.argmax() == k for p, k in scored), -np.mean([np.log(p[k]) for p, k in scored])
     print(f"{kind}: {right} of {len(scored)}, log loss {loss:.3f}")

@@ -183,7 +183,7 @@ def usefulness(count=60, seconds=3.6):
         )
         torch.manual_seed(0)
         classifier = Classifier(training.network, SENSOR, CLASSES)
-        train_classifier(classifier, Dataset(folder), training, augmentation, Run(0, folder / "checkpoint"))
+        train_classifier(classifier, [Dataset(folder)], training, augmentation, Run(0, folder / "checkpoint"))
         right = {
             test: f"{sum(classifier.recognise(c) == n for c, n in own)} of {len(own)}"
             for test, own in tests.items()

@@ -19,13 +19,36 @@ def _layer(inputs: int, outputs: int, stride: int) -> nn.Module:
     )
 
 
-class Classifier(nn.Module):
+def pooled(features: Tensor, lengths: Tensor) -> Tensor:
+    """Each clip's mean and maximum over time."""
+    return torch.stack([torch.cat([own.mean(0), own.amax(0)]) for own in features.split(lengths.tolist())])
+
+
+class Recogniser(nn.Module):
+    """Called on clips' `inputs` end to end, and the length of each, it gives their logits."""
+
+    def __init__(self, sensor: Sensor, classes: Sequence[str]) -> None:
+        super().__init__()
+        self.sensor, self.classes = sensor, list(classes)
+
+    def inputs(self, clip: Clip) -> Tensor:
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def probabilities(self, clip: Clip) -> NDArray[np.float32]:
+        counts = self.inputs(clip).to(device_of(self))
+        return self(counts, torch.tensor([len(counts)]))[0].softmax(0).cpu().numpy()
+
+    def recognise(self, clip: Clip) -> str:
+        return self.classes[int(self.probabilities(clip).argmax())]
+
+
+class Classifier(Recogniser):
     """Convolutions over each run of frames, then the mean and the maximum over time: any length will do."""
 
     def __init__(self, spec: ClassifierSpec, sensor: Sensor, classes: Sequence[str]) -> None:
-        super().__init__()
-        self.spec, self.sensor, self.classes = spec, sensor, list(classes)
-        self.size = fit_within(sensor, spec.side)
+        super().__init__(sensor, classes)
+        self.spec, self.size = spec, fit_within(sensor, spec.side)
         width = spec.width
         cells = -(-self.size.width // 8) * -(-self.size.height // 8)
         self.features = nn.Sequential(
@@ -46,15 +69,5 @@ class Classifier(nn.Module):
         return torch.from_numpy(counts[:runs])
 
     def forward(self, counts: Tensor, lengths: Tensor) -> Tensor:
-        """Logits for clips whose runs lie end to end in `counts`, `lengths` of them each."""
         features = self.features(counts.log1p().contiguous(memory_format=torch.channels_last))
-        pooled = [torch.cat([runs.mean(0), runs.amax(0)]) for runs in features.split(lengths.tolist())]
-        return self.head(torch.stack(pooled)).float()
-
-    @torch.no_grad()
-    def probabilities(self, clip: Clip) -> NDArray[np.float32]:
-        counts = self.inputs(clip).to(device_of(self))
-        return self(counts, torch.tensor([len(counts)]))[0].softmax(0).cpu().numpy()
-
-    def recognise(self, clip: Clip) -> str:
-        return self.classes[int(self.probabilities(clip).argmax())]
+        return self.head(pooled(features, lengths)).float()

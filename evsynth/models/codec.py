@@ -13,7 +13,9 @@ from torch import Tensor, nn
 from evsynth.events.clip import Clip, Sensor, joined
 from evsynth.events.firing import Pixels
 from evsynth.events.frames import stacked_frames
+from evsynth.events.timing import IntervalMap, fit_intervals, noise_hz, retimed
 from evsynth.models.device import device_of
+from evsynth.models.warps import deformed
 from evsynth.settings.networks import CodecSpec
 
 MAX_GRID = 32
@@ -55,11 +57,14 @@ class PoissonCodec(nn.Module):
     so that no convolution runs at the sensor's own size.
     """
 
-    def __init__(
-        self, spec: CodecSpec, sensor: Sensor, latent_scale: float = 1.0, regularity: float = 1.0
-    ) -> None:
+    FITTED = ("latent_scale", "regularity", "intervals", "noise_hz")
+    """What `calibrate` finds, and `config.json` holds."""
+
+    def __init__(self, spec: CodecSpec, sensor: Sensor) -> None:
         super().__init__()
-        self.spec, self.sensor, self.latent_scale, self.regularity = spec, sensor, latent_scale, regularity
+        self.spec, self.sensor, self.latent_scale, self.regularity = spec, sensor, 1.0, 1.0
+        self.intervals: IntervalMap | None = None
+        self.noise_hz: Sequence[float] | None = None
         gridded = spec.name == "poisson-grid"
         self.patch = GRID_PATCH if gridded else -(-max(sensor) // MAX_GRID)
         self.grids = [(-(-sensor.height // self.patch), -(-sensor.width // self.patch))]
@@ -96,17 +101,11 @@ class PoissonCodec(nn.Module):
 
     def posterior(self, counts: Tensor) -> tuple[Tensor, Tensor]:
         """Mean and log variance of the latents, each (latents, latent_size)."""
-        rows, columns = (side * self.patch for side in self.grids[0])
-        x = counts.log1p()
-        if (columns, rows) != self.sensor:
-            x = F.pad(x, (0, columns - self.sensor.width, 0, rows - self.sensor.height))
-        x = F.pixel_unshuffle(x, self.patch).contiguous(memory_format=torch.channels_last)
-        mean, log_variance = self.encoder(x).float().chunk(2, dim=1)
+        mean, log_variance = self.encoder(self._fold(counts.log1p())).float().chunk(2, dim=1)
         return mean, (log_variance - 4).clamp(-20, 4)
 
     def log_rate(self, z: Tensor) -> Tensor:
-        x = F.pixel_shuffle(self._folded(z), self.patch)[..., : self.sensor.height, : self.sensor.width]
-        return (x.float() + self.log_base_rate).clamp(max=MAX_LOG_RATE)
+        return (self._unfold(self._folded(z)).float() + self.log_base_rate).clamp(max=MAX_LOG_RATE)
 
     def loss(self, seen: Tensor, counts: Tensor, beta: float) -> Tensor:
         """A voxel's share of Σ (λ − n log λ) + β KL(q(z | seen) ‖ N(0, I)), where n are the `counts`."""
@@ -129,31 +128,51 @@ class PoissonCodec(nn.Module):
             means.append(self.latents(self.inputs(chunk).to(device_of(self))).cpu())
         return torch.cat(means)
 
-    def decode(self, latents: Tensor, duration_us: int, rng: np.random.Generator) -> Clip:
+    def decode(
+        self,
+        latents: Tensor,
+        duration_us: int,
+        rng: np.random.Generator,
+        boost: float = 1.0,
+        warp: Tensor | None = None,
+    ) -> Clip:
         """Draw the events of the first `duration_us` that `latents` stand for."""
         pixels = Pixels(self.sensor, self.patch, self.regularity, rng)
-        parts = [pixels.fire(self._rate(chunk), self.spec.step_us) for chunk in latents.split(self.chunk)]
-        return joined(parts).window(0, duration_us)
+        rates = (self._rate(chunk, boost, warp) for chunk in latents.split(self.chunk))
+        clip = joined([pixels.fire(rate, self.spec.step_us) for rate in rates])
+        return (retimed(clip, self.intervals) if self.intervals else clip).window(0, duration_us)
 
-    def calibrate(self, spans: Sequence[Clip], rng: np.random.Generator) -> None:
-        """Fit, on clips of one span each, the scale that gives latents unit variance, and the regularity at
-        which decoded events fill as many voxels as the real ones do."""
-        latents = self.encode(spans)
-        scale = 1 / latents.square().mean().sqrt().item()
-        latents, self.latent_scale = latents * scale, self.latent_scale * scale
+    def calibrate(self, clips: Sequence[Clip], rng: np.random.Generator) -> None:
+        """Fit to real clips the scale that gives latents unit variance; the regularity at which decoded
+        events fill as many voxels as the real ones do; the intervals within a span;
+        and the deciles of their noise."""
+        latents = [self.encode([clip]) for clip in clips]
+        scale = 1 / torch.cat(latents).square().mean().sqrt().item()
+        self.latent_scale, self.intervals = self.latent_scale * scale, None
+
+        def drawn() -> list[Clip]:
+            return [self.decode(z * scale, c.duration_us, rng) for z, c in zip(latents, clips, strict=True)]
 
         def spread(clips: Sequence[Clip]) -> float:
-            return sum(int(self.inputs([clip]).count_nonzero()) for clip in clips) / max(
-                sum(map(len, clips)), 1
-            )
+            filled = sum(int(self.inputs([clip]).count_nonzero()) for clip in clips)
+            return filled / max(sum(map(len, clips)), 1)
 
-        real, misfit = spread(spans), {}
+        real, misfit = spread(clips), {}
         for regularity in REGULARITIES:
             self.regularity = regularity
-            misfit[regularity] = abs(
-                spread([self.decode(z[None], self.span_us, rng) for z in latents]) - real
-            )
+            misfit[regularity] = abs(spread(drawn()) - real)
         self.regularity = min(misfit, key=misfit.__getitem__)
+        self.intervals = fit_intervals(drawn(), clips, self.span_us)
+        self.noise_hz = np.quantile(list(map(noise_hz, clips)), np.linspace(0.05, 0.95, 10)).tolist()
+
+    def _fold(self, x: Tensor) -> Tensor:
+        rows, columns = (side * self.patch for side in self.grids[0])
+        if (columns, rows) != self.sensor:
+            x = F.pad(x, (0, columns - self.sensor.width, 0, rows - self.sensor.height))
+        return F.pixel_unshuffle(x, self.patch).contiguous(memory_format=torch.channels_last)
+
+    def _unfold(self, x: Tensor) -> Tensor:
+        return F.pixel_shuffle(x, self.patch)[..., : self.sensor.height, : self.sensor.width]
 
     def _folded(self, z: Tensor) -> Tensor:
         x = self.expand(z).reshape(-1, *self.bottom).contiguous(memory_format=torch.channels_last)
@@ -162,10 +181,13 @@ class PoissonCodec(nn.Module):
         return self.head(x)
 
     @torch.no_grad()
-    def _rate(self, latents: Tensor) -> NDArray[np.float32]:
+    def _rate(self, latents: Tensor, boost: float, warp: Tensor | None) -> NDArray[np.float32]:
         """exp(`log_rate`), with its patches still folded: unfolding would cost more than firing does."""
         x = self._folded(latents.to(device_of(self)) / self.latent_scale)
-        rate = x.add_(self.log_base_rate).clamp_(max=MAX_LOG_RATE).exp_().permute(0, 2, 3, 1).contiguous()
+        if warp is not None:
+            x = self._fold(deformed(self._unfold(x), warp))
+        x.add_(self.log_base_rate + math.log(boost))
+        rate = x.clamp_(max=MAX_LOG_RATE).exp_().permute(0, 2, 3, 1).contiguous()
         return rate.unflatten(3, (self.spec.frames, 2, self.patch, self.patch)).cpu().numpy()
 
     @property

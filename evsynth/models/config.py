@@ -8,7 +8,14 @@ from pydantic import ValidationError
 
 from evsynth.errors import UserError
 from evsynth.files import sha256
-from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec, ReaderSpec, Section, TextModel
+from evsynth.settings.networks import (
+    AnyClassifierSpec,
+    AnyCodecSpec,
+    AnyDenoiserSpec,
+    ReaderSpec,
+    Section,
+    TextModel,
+)
 
 FORMAT = 1
 CONFIG = "config.json"
@@ -18,10 +25,10 @@ SHIPPED = Path(__file__).parents[1] / "weights"
 class Parts(Section):
     """The networks in a folder. Each one's weights are in `<part>.safetensors`."""
 
-    codec: CodecSpec | None = None
+    codec: AnyCodecSpec | None = None
     reader: ReaderSpec | None = None
-    denoiser: DenoiserSpec | None = None
-    classifier: ClassifierSpec | None = None
+    denoiser: AnyDenoiserSpec | None = None
+    classifier: AnyClassifierSpec | None = None
 
 
 class ModelConfig(Section):
@@ -32,6 +39,9 @@ class ModelConfig(Section):
     parts: Parts
     latent_scale: float | None = None
     regularity: float | None = None
+    intervals: list[list[float]] | None = None
+    clock: list[float] | None = None
+    noise_hz: list[float] | None = None
     text_model: TextModel | None = None
     provenance: dict[str, Any]
 

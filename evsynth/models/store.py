@@ -12,14 +12,11 @@ from torch import nn
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
-from evsynth.models.classifier import Classifier
-from evsynth.models.codec import PoissonCodec
 from evsynth.models.config import CONFIG, ModelConfig, Parts, read_config, weight_hashes, weights_file
-from evsynth.models.denoiser import Denoiser, WordedDenoiser
-from evsynth.models.grid_denoiser import GridDenoiser
+from evsynth.models.denoiser import WordedDenoiser
+from evsynth.models.parts import AnyClassifier, AnyDenoiser, Codec, new_classifier, new_codec, new_denoiser
 from evsynth.models.reader import Reader
-from evsynth.settings.networks import DenoiserSpec, TextModel
-from evsynth.traits import Traits
+from evsynth.settings.networks import TextModel
 
 Network = TypeVar("Network", bound=nn.Module)
 Value = TypeVar("Value")
@@ -34,11 +31,12 @@ class Model:
         self.sensor, self.classes = Sensor(*self.config.sensor), self.config.classes
 
     @cached_property
-    def codec(self) -> PoissonCodec:
-        spec = self._needed(self.config.parts.codec, "codec")
-        scale = self._needed(self.config.latent_scale, "latent scale")
-        regularity = self._needed(self.config.regularity, "regularity")
-        return self._loaded("codec", PoissonCodec(spec, self.sensor, scale, regularity))
+    def codec(self) -> Codec:
+        codec = new_codec(self._needed(self.config.parts.codec, "codec"), self.sensor)
+        self._needed(self.config.latent_scale, "latent scale")
+        for key, value in self.config.model_dump(include=set(codec.FITTED), exclude_none=True).items():
+            setattr(codec, key, value)
+        return self._loaded("codec", codec)
 
     @cached_property
     def reader(self) -> Reader:
@@ -46,17 +44,17 @@ class Model:
         return self._loaded("reader", Reader(spec, self.classes, self.config.traits or {}))
 
     @cached_property
-    def denoiser(self) -> Denoiser:
+    def denoiser(self) -> AnyDenoiser:
         spec = self._needed(self.config.parts.denoiser, "denoiser")
-        if self.config.traits is None:
+        if self.config.traits is None and spec.name == "transformer":
             sizes = self.codec.spec.latent_size, len(self.classes), self.reader.spec.text_size
             return self._loaded("denoiser", WordedDenoiser(spec, *sizes))
-        return self._loaded("denoiser", new_denoiser(spec, self.codec, len(self.classes), self.config.traits))
+        return self._loaded("denoiser", new_denoiser(spec, self.codec, self.reader))
 
     @cached_property
-    def classifier(self) -> Classifier:
+    def classifier(self) -> AnyClassifier:
         spec = self._needed(self.config.parts.classifier, "classifier")
-        return self._loaded("classifier", Classifier(spec, self.sensor, self.classes))
+        return self._loaded("classifier", new_classifier(spec, self.sensor, self.classes))
 
     @property
     def text_model(self) -> TextModel:
@@ -91,13 +89,6 @@ class Model:
         return network.eval()
 
 
-def new_denoiser(spec: DenoiserSpec, codec: PoissonCodec, n_classes: int, traits: Traits) -> Denoiser:
-    """The kind that suits the codec's latents."""
-    if len(codec.latent_shape) > 1:
-        return GridDenoiser(spec, codec.latent_shape, n_classes, traits)
-    return Denoiser(spec, codec.spec.latent_size, n_classes, traits)
-
-
 def save_model(
     folder: Path,
     networks: dict[str, Any],
@@ -107,15 +98,15 @@ def save_model(
     text_model: TextModel | None = None,
 ) -> None:
     """Write `networks`, keyed by their names in `Parts`, into an empty folder."""
+    codec = networks.get("codec")
     config = ModelConfig(
         sensor=(sensor.width, sensor.height),
         classes=classes,
-        traits=dict(networks["denoiser"].traits) if "denoiser" in networks else None,
+        traits=dict(networks["reader"].traits) if "reader" in networks else None,
         parts=Parts(**{part: network.spec for part, network in networks.items()}),
-        latent_scale=networks["codec"].latent_scale if "codec" in networks else None,
-        regularity=networks["codec"].regularity if "codec" in networks else None,
         text_model=text_model,
         provenance=provenance,
+        **({key: getattr(codec, key) for key in codec.FITTED} if codec else {}),
     )
     for part, network in networks.items():
         weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}

@@ -9,17 +9,20 @@ import pyarrow.parquet as pq
 
 from evsynth.events.clip import Clip
 from evsynth.formats.dataset import REJECTED, Dataset, Row
-from evsynth.models.classifier import Classifier
+from evsynth.models.classifier import Recogniser
 from evsynth.quality.measures import distributions, statistics
 from evsynth.simulation.pixel import add_noise
 
 SAMPLE_CLIPS = 1000
 
 
+def sampled(rows: Sequence[Row]) -> list[Row]:
+    """`rows`, or a fixed sample of them if they are many."""
+    return [rows[pick] for pick in sorted(np.random.default_rng(0).permutation(len(rows))[:SAMPLE_CLIPS])]
+
+
 def sample(dataset: Dataset, rows: Sequence[Row]) -> Iterable[Clip]:
-    """The clips of `rows`, or a fixed sample of them if they are many."""
-    picks = np.random.default_rng(0).permutation(len(rows))[:SAMPLE_CLIPS]
-    return (dataset.clip(rows[pick]) for pick in sorted(picks))
+    return map(dataset.clip, sampled(rows))
 
 
 def contents(dataset: Dataset) -> dict[str, Any]:
@@ -47,7 +50,7 @@ def yields(dataset: Dataset) -> tuple[dict[str, Any], dict[str, float]]:
 
 
 def recognition(
-    ungated: Iterable[tuple[Clip, Row]], second: Classifier, classes: Sequence[str]
+    ungated: Iterable[tuple[Clip, Row]], second: Recogniser, classes: Sequence[str]
 ) -> tuple[dict[str, Any], list[list[int]]]:
     """How often the gate's classifier and a second one recognise ungated clips; the former's confusion."""
     pairs: Counter[tuple[str, str]] = Counter()

@@ -6,7 +6,7 @@ import torch
 
 from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Dataset
-from evsynth.models.classifier import Classifier
+from evsynth.models.classifier import Recogniser
 from evsynth.quality.copies import CopyDetector
 from evsynth.quality.sketches import Sketch
 from evsynth.settings.schema import GateSettings
@@ -26,7 +26,7 @@ class Gate:
     """The checks that need one clip alone."""
 
     def __init__(
-        self, classifier: Classifier, real: Dataset, duration_us: int, settings: GateSettings
+        self, classifier: Recogniser, real: Dataset, duration_us: int, settings: GateSettings
     ) -> None:
         self.classifier, self.settings = classifier, settings
         self.copies = CopyDetector(real, duration_us)

@@ -1,7 +1,9 @@
 """Measures of models and of clips."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -9,22 +11,27 @@ from numpy.typing import NDArray
 
 from evsynth.events.clip import Clip
 from evsynth.events.patches import active_patches, slice_ends
+from evsynth.events.timing import intervals, noise_hz
 from evsynth.formats.dataset import Dataset, Row
-from evsynth.models.classifier import Classifier
-from evsynth.models.codec import PoissonCodec
+from evsynth.models.classifier import Recogniser
+from evsynth.models.parts import Codec
 
 F1_STEP_US, F1_EVENTS = 25_000, 16_384
 INTERVAL_EDGES_US = np.logspace(1, 7, 31)
 BINS = 20
 
 
-def accuracy(classifier: Classifier, dataset: Dataset, rows: Iterable[Row]) -> float | None:
+def recognised(classifier: Recogniser, dataset: Dataset, rows: Iterable[Row]) -> list[bool]:
+    return [classifier.recognise(dataset.clip(row)) == row["class_name"] for row in rows]
+
+
+def accuracy(classifier: Recogniser, dataset: Dataset, rows: Iterable[Row]) -> float | None:
     """The share of the clips that are recognised; None if there are none."""
-    right = [classifier.recognise(dataset.clip(row)) == row["class_name"] for row in rows]
+    right = recognised(classifier, dataset, rows)
     return sum(right) / len(right) if right else None
 
 
-def reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator) -> dict[str, float]:
+def reconstruction(codec: Codec, clips: Iterable[Clip], rng: np.random.Generator) -> dict[str, float]:
     """F1 on frames of 25 ms."""
     return _f1(
         codec, ((clip, np.arange(0, clip.duration_us, F1_STEP_US) + F1_STEP_US) for clip in clips), rng
@@ -32,32 +39,33 @@ def reconstruction(codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Ge
 
 
 def paper_reconstruction(
-    codec: PoissonCodec, clips: Iterable[Clip], rng: np.random.Generator
+    codec: Codec, clips: Iterable[Clip], rng: np.random.Generator, events: int = F1_EVENTS
 ) -> dict[str, float]:
-    """F1 as Text-to-Events takes it: after its patch filter, on frames of 16,384 of the original's events."""
-    return _f1(codec, ((clip, slice_ends(clip, F1_EVENTS)) for clip in map(active_patches, clips)), rng)
+    """F1 as Text-to-Events takes it: after its patch filter, on frames of the original's `events`."""
+    return _f1(codec, ((clip, slice_ends(clip, events)) for clip in map(active_patches, clips)), rng)
+
+
+def f1_scores(pairs: Iterable[tuple[NDArray[np.bool_], NDArray[np.bool_]]]) -> dict[str, float]:
+    """F1 = 2 TP / (2 TP + FP + FN) over (real, drawn) voxels, beside that with every voxel on."""
+    sums = np.zeros(4)
+    for a, b in pairs:
+        sums += (a & b).sum(), a.sum(), b.sum(), a.size
+    both, real_on, drawn_on, voxels = sums.tolist()
+    return {"f1": 2 * both / max(real_on + drawn_on, 1), "f1_all_on": 2 * real_on / max(real_on + voxels, 1)}
 
 
 def _f1(
-    codec: PoissonCodec, framed: Iterable[tuple[Clip, NDArray[np.int64]]], rng: np.random.Generator
+    codec: Codec, framed: Iterable[tuple[Clip, NDArray[np.int64]]], rng: np.random.Generator
 ) -> dict[str, float]:
-    """F1 = 2 TP / (2 TP + FP + FN) over non-zero voxels, of events drawn from the decoder against the
-    original ones, beside the F1 of an output with every voxel on. A clip comes with its frames' end times."""
-    both = real_on = drawn_on = voxels = real_events = drawn_events = 0
-    for clip, ends in framed:
+    """Of events drawn from the decoder against the original ones. A clip comes with its frames' end times."""
+    events: Counter[str] = Counter()
+
+    def pair(clip: Clip, ends: NDArray[np.int64]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         drawn = codec.decode(codec.encode([clip]), clip.duration_us, rng)
-        a, b = _occupied(clip, ends), _occupied(drawn, ends)
-        both, real_on, drawn_on = both + int((a & b).sum()), real_on + int(a.sum()), drawn_on + int(b.sum())
-        voxels, real_events, drawn_events = (
-            voxels + a.size,
-            real_events + len(clip),
-            drawn_events + len(drawn),
-        )
-    return {
-        "f1": 2 * both / max(real_on + drawn_on, 1),
-        "f1_all_on": 2 * real_on / max(real_on + voxels, 1),
-        "event_ratio": drawn_events / max(real_events, 1),
-    }
+        events.update(real=len(clip), drawn=len(drawn))
+        return _occupied(clip, ends), _occupied(drawn, ends)
+
+    return f1_scores(starmap(pair, framed)) | {"event_ratio": events["drawn"] / max(events["real"], 1)}
 
 
 def _occupied(clip: Clip, ends: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -72,19 +80,17 @@ class Statistics:
 
     events_per_second: NDArray[np.float64]
     on_share: NDArray[np.float64]
+    noise_hz: NDArray[np.float64]
     intervals: NDArray[np.int64]
 
 
 def statistics(clips: Iterable[Clip]) -> Statistics:
-    values, intervals = [], np.zeros(len(INTERVAL_EDGES_US) - 1, np.int64)
+    values, gaps = [], np.zeros(len(INTERVAL_EDGES_US) - 1, np.int64)
     for clip in clips:
-        values.append((len(clip) * 1e6 / clip.duration_us, clip.p.sum() / max(len(clip), 1)))
-        pixel = clip.y.astype(np.int32) * clip.sensor.width + clip.x
-        order = np.argsort(pixel, kind="stable")
-        gaps = np.diff(clip.t[order])[np.diff(pixel[order]) == 0]
-        intervals += np.histogram(gaps.clip(*INTERVAL_EDGES_US[[0, -1]]), INTERVAL_EDGES_US)[0]
-    events_per_second, on_share = np.array(values).T
-    return Statistics(events_per_second, on_share, intervals)
+        values.append((len(clip) * 1e6 / clip.duration_us, clip.p.sum() / max(len(clip), 1), noise_hz(clip)))
+        gaps += np.histogram(intervals(clip).clip(*INTERVAL_EDGES_US[[0, -1]]), INTERVAL_EDGES_US)[0]
+    events_per_second, on_share, noise = np.array(values).T
+    return Statistics(events_per_second, on_share, noise, gaps)
 
 
 def distributions(generated: Statistics, source: Statistics) -> dict[str, Any]:
@@ -95,7 +101,7 @@ def distributions(generated: Statistics, source: Statistics) -> dict[str, Any]:
         return {"edges": edges.tolist()} | {key: (n / max(n.sum(), 1)).tolist() for key, n in counts.items()}
 
     result = {"interval_us": shares(INTERVAL_EDGES_US, generated.intervals, source.intervals)}
-    for name in ("events_per_second", "on_share"):
+    for name in ("events_per_second", "on_share", "noise_hz"):
         values = getattr(generated, name), getattr(source, name)
         edges = np.histogram_bin_edges(np.concatenate(values), BINS)
         result[name] = shares(edges, *(np.histogram(value, edges)[0] for value in values))

@@ -36,6 +36,9 @@ COLUMNS = {
 
 # Section and key in the metrics, how to print the value, and what it is. `{clips}` is "real" or "simulated".
 MEASURES = [
+    ("usefulness", "verdict", "", "Adding this dataset to the real clips"),
+    ("usefulness", "real_alone", ".1%", "Unseen real clips recognised, trained on the augmented real ones"),
+    ("usefulness", "real_and_generated", ".1%", "The same, trained on those and this dataset"),
     ("usefulness", "trained_on_generated", ".1%", "Accuracy on {clips} test clips, trained on this dataset"),
     ("usefulness", "trained_on_source", ".1%", "The same, trained on the {clips} training clips"),
     ("usefulness", "test_clips", ",", "Test clips"),
@@ -55,6 +58,8 @@ MEASURES = [
 ]
 # The count that each share rests on. Under FEW clips, a share is given as "26 of 28".
 COUNTS = {
+    "real_alone": "verdict_clips",
+    "real_and_generated": "verdict_clips",
     "trained_on_generated": "test_clips",
     "trained_on_source": "test_clips",
     "accuracy": "clips",

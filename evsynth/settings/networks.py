@@ -1,8 +1,13 @@
 """The names and sizes of networks, as `params.yaml` and a model's `config.json` both give them."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+
+CLOCKED_SPANS = 8
+"""A clip this short, such as a digit's three saccades, is cut only at whole spans, and so keeps its clock."""
+PUBLISHED = ("sparse", "unet", "encoder")
+"""The names of the paper's networks, which have sizes of their own kind."""
 
 
 class Section(BaseModel):
@@ -55,6 +60,72 @@ class DenoiserSpec(Section):
     """Latents that it sees at once; longer clips are continued window by window."""
     width: int = Field(default=192, ge=32, le=4096, multiple_of=32)
     layers: int = Field(default=4, ge=1, le=64)
+
+
+Sizes = Annotated[list[Annotated[int, Field(ge=1, le=2**24)]], Field(min_length=1, max_length=10)]
+
+
+class EncoderSpec(Section):
+    bins: int = Field(default=1, ge=1, le=64)
+    """Time bins for each polarity in a frame: the paper's C."""
+    events: Sizes = [128, 512, 2048, 8192, 16384]
+    """Events in a frame, at each stage. Each stage has twice the side of the last, up to the sensor's."""
+    widths: Sizes = [128, 128, 128, 64, 32]
+    """Channels of each stage's convolutions."""
+    latent_size: int = Field(default=256, ge=1, le=4096)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    """Between the core's dense layers."""
+
+    @model_validator(mode="after")
+    def _a_width_a_stage(self) -> Self:
+        if len(self.events) != len(self.widths):
+            raise ValueError("needs as many events as widths")
+        return self
+
+
+class SparseCodecSpec(EncoderSpec):
+    name: Literal["sparse"]
+    span_us: int = Field(default=6_000_000, ge=1000, le=600_000_000)
+    """The time that a stack of latents stands for, in microseconds."""
+    frames: int = Field(default=256, ge=1, le=4096)
+    """Rows of a stack. Frames past these are lost."""
+    growing: bool = True
+    """Train stage by stage and then fine-tune; false trains the last stage whole."""
+    warm_up: bool = True
+    """Start each stage on frames that are full of events."""
+
+
+class EncoderClassifierSpec(EncoderSpec):
+    name: Literal["encoder"]
+
+
+class UNetSpec(Section):
+    name: Literal["unet"]
+    widths: list[Annotated[int, Field(ge=8, le=4096, multiple_of=8)]] = Field(
+        default=[128, 128, 256, 256, 512, 512], min_length=1, max_length=10
+    )
+    """Channels of each block. The last but one has self-attention, and the middle attends to the prompt."""
+    layers: int = Field(default=2, ge=1, le=16)
+    """Residual layers in a block."""
+    unconditional: float = Field(default=0.5, ge=0, le=1)
+    """Share of the training stacks that get the empty prompt."""
+
+
+def kind_of(network: Any) -> str:
+    name = network.get("name") if isinstance(network, dict) else getattr(network, "name", None)
+    return "published" if name in PUBLISHED else "own"
+
+
+AnyCodecSpec = Annotated[
+    Annotated[CodecSpec, Tag("own")] | Annotated[SparseCodecSpec, Tag("published")], Discriminator(kind_of)
+]
+AnyDenoiserSpec = Annotated[
+    Annotated[DenoiserSpec, Tag("own")] | Annotated[UNetSpec, Tag("published")], Discriminator(kind_of)
+]
+AnyClassifierSpec = Annotated[
+    Annotated[ClassifierSpec, Tag("own")] | Annotated[EncoderClassifierSpec, Tag("published")],
+    Discriminator(kind_of),
+]
 
 
 class TextModel(Section):

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Tag, ValidationError
 from ruamel.yaml import YAML, CommentedMap, YAMLError
 
 from evsynth.errors import UserError
 from evsynth.files import new_file
+from evsynth.settings.networks import kind_of
 from evsynth.settings.schema import Settings
 from evsynth.yaml_files import read_yaml
 
@@ -17,11 +18,13 @@ HEADER = "Settings for `dvc repro`. After an edit it runs only the stages that t
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested settings, each layer over the ones before."""
+    """Nested settings, each layer over the ones before. A network of another kind takes none of theirs."""
     result: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():
             below = result.get(key)
+            if key == "network" and isinstance(value, dict) and "name" in value:
+                below = below if kind_of(below) == kind_of(value) else None
             result[key] = (
                 merged(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
             )
@@ -80,16 +83,30 @@ def edit_params(path: Path, changes: Mapping[str, Any]) -> None:
 
 
 def _fault(fault: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, fault["loc"]))
+    section: Any = Settings
+    steps = []
+    for step in fault["loc"][:-1]:
+        # A network's kind stands in the path as if it were a key.
+        if kinds := {marked.__metadata__[0].tag: marked.__origin__ for marked in _members(section)}:
+            section = kinds[step]
+        else:
+            section = section.model_fields[step].annotation
+            steps.append(step)
+    key = ".".join(map(str, steps if _members(section) else [*steps, fault["loc"][-1]]))
     if fault["type"] not in ("extra_forbidden", "invalid_key"):
         rule = "should be a section of settings" if fault["type"] == "model_type" else fault["msg"]
-        return f"{key} {rule.removeprefix('Input ')}, not {repr(fault['input'])[:80]}"
-    section: Any = Settings
-    for step in fault["loc"][:-1]:
-        section = section.model_fields[step].annotation
+        rule = rule.removeprefix("Input ").removeprefix("Value error, ")
+        return f"{key} {rule}, not {repr(fault['input'])[:80]}"
     if close := get_close_matches(str(fault["loc"][-1]), section.model_fields, n=1):
         return f"{key} is no setting. Did you mean {close[0]}?"
     return f"{key} is no setting. The keys there are {', '.join(section.model_fields)}"
+
+
+def _members(annotation: Any) -> list[Any]:
+    """The kinds of network that a setting can be; none for any other setting."""
+    return [
+        kind for kind in get_args(annotation) if isinstance(getattr(kind, "__metadata__", [None])[0], Tag)
+    ]
 
 
 def _commented(section: BaseModel, depth: int) -> CommentedMap:

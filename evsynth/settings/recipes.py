@@ -1,47 +1,109 @@
 """A recipe is a preset of settings, laid over the defaults and the source's time scale."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
-RECIPES: dict[str, dict[str, Any]] = {
-    "default": {},
-    # For one GPU, and a thousand clips or more.
-    "large": {
-        "autoencoder": {"steps": 48_000, "batch_size": 256, "learning_rate": 0.0012, "optimiser": "muon"},
-        "diffusion": {
-            "steps": 89_000,
-            "batch_size": 256,
-            "learning_rate": 0.0012,
-            "optimiser": "muon",
-            "latents": 2_200_000,
-            "reader_steps": 5000,
-            "reader_examples": 1000,
-        },
-        "classifier": {"steps": 6000, "batch_size": 64, "learning_rate": 0.003, "optimiser": "adamw"},
-        "evaluate": {"steps": 3000, "batch_size": 32, "clips_per_class": 48},
+from evsynth.events.clip import Sensor
+from evsynth.settings.networks import EncoderSpec, TextModel
+from evsynth.settings.params import merged
+
+Preset = dict[str, Any]
+
+# For one GPU, and a thousand clips or more.
+LARGE: Preset = {
+    "autoencoder": {"steps": 48_000, "batch_size": 256, "learning_rate": 0.0012, "optimiser": "muon"},
+    "diffusion": {
+        "steps": 89_000,
+        "batch_size": 256,
+        "learning_rate": 0.0012,
+        "optimiser": "muon",
+        "latents": 2_200_000,
+        "reader_steps": 5000,
+        "reader_examples": 1000,
     },
-    # Tiny, for tests. Its gate lets an untrained model through, so its labels mean nothing.
-    "smoke": {
-        "dataset": {"clips_per_class": 4, "validation_share": 0.25},
-        "source": {"clips_per_class": 3},
-        "autoencoder": {
-            "start": "scratch",
-            "steps": 40,
-            "batch_size": 8,
-            "learning_rate": 0.01,
-            "network": {"width": 8},
-        },
-        "diffusion": {
-            "start": "scratch",
-            "steps": 20,
-            "batch_size": 8,
-            "reader_steps": 200,
-            "reader_examples": 100,
-            "latents": 0,
-            "network": {"width": 32, "layers": 1},
-        },
-        "classifier": {"start": "scratch", "steps": 10, "batch_size": 8, "network": {"width": 4}},
-        "sampling": {"steps": 2},
-        "gate": {"min_rate": 0.0, "max_rate": 1000.0, "check_class": False, "duplicate_margin": 0.0},
-        "evaluate": {"steps": 10, "batch_size": 8, "clips_per_class": 2, "network": {"width": 4}},
+    "classifier": {"steps": 6000, "batch_size": 64, "learning_rate": 0.003, "optimiser": "adamw"},
+    "evaluate": {"steps": 3000, "batch_size": 32, "clips_per_class": 48},
+}
+# Tiny, for tests. Its gate lets an untrained model through, so its labels mean nothing.
+SMOKE: Preset = {
+    "dataset": {"clips_per_class": 4, "validation_share": 0.25},
+    "source": {"clips_per_class": 3},
+    "autoencoder": {
+        "start": "scratch",
+        "steps": 40,
+        "batch_size": 8,
+        "learning_rate": 0.01,
+        "network": {"width": 8},
     },
+    "diffusion": {
+        "start": "scratch",
+        "steps": 20,
+        "batch_size": 8,
+        "reader_steps": 200,
+        "reader_examples": 100,
+        "latents": 0,
+        "network": {"width": 32, "layers": 1},
+    },
+    "classifier": {"start": "scratch", "steps": 10, "batch_size": 8, "network": {"width": 4}},
+    "sampling": {"steps": 2},
+    "gate": {"min_rate": 0.0, "max_rate": 1000.0, "check_class": False, "duplicate_margin": 0.0},
+    "evaluate": {"steps": 10, "batch_size": 8, "clips_per_class": 2, "network": {"width": 4}},
+}
+
+
+def paper(sensor: Sensor, clip_us: int) -> Preset:
+    """Text-to-Events at its published size, for a GPU and days. A small sensor has fewer stages."""
+    stages, published = _stages(sensor), EncoderSpec()
+    encoder = {"events": published.events[:stages], "widths": published.widths[:stages]}
+    training = {"start": "scratch", "optimiser": "adamw", "learning_rate": 1e-4}
+    return {
+        "text": {"name": "microsoft/xclip-large-patch14-16-frames"},
+        "autoencoder": training
+        | {
+            "steps": 1_000_000,
+            "batch_size": 64,
+            "network": {"name": "sparse", "span_us": clip_us, **encoder},
+        },
+        "diffusion": training
+        | {"steps": 270_000, "batch_size": 8, "learning_rate": 1e-5, "network": {"name": "unet"}},
+        "classifier": training
+        | {"steps": 20_000, "batch_size": 16, "network": {"name": "encoder", **encoder}},
+        "sampling": {"steps": 50, "guidance": 7.5, "boost": 3.0, "deformation": 0.0, "noise_hz": 0.0},
+        "cleaning": {"method": "none"},
+        # A voxel fires once at most, so its clips are quieter than their source.
+        "gate": {"min_rate": 0.05},
+    }
+
+
+def small_paper(sensor: Sensor, clip_us: int) -> Preset:
+    """The same method at the sizes and rates that did best within minutes on a core."""
+    stages = max(_stages(sensor) - 1, 1)
+    events = [math.ceil(0.6 * math.prod(sensor) / 3.5**stage) for stage in reversed(range(stages))]
+    encoder = {"events": events, "widths": [16, 16, 16, 8][:stages], "latent_size": 32, "dropout": 0.0}
+    frames = min(8 + 8 * (clip_us // 1_500_000), 64)
+    training = {"optimiser": "muon", "learning_rate": 0.002, "batch_size": 16}
+    small = {
+        "text": {"name": TextModel().name},
+        "autoencoder": training | {"steps": 6000, "network": {"frames": frames, **encoder}},
+        "diffusion": training
+        | {"steps": 1800, "learning_rate": 0.003}
+        | {"network": {"widths": [16, 32, 64], "layers": 1, "unconditional": 0.15}},
+        "classifier": training | {"steps": 800, "network": encoder},
+        "sampling": {"steps": 20, "boost": 1.0},
+    }
+    return merged(paper(sensor, clip_us), small)
+
+
+def _stages(sensor: Sensor) -> int:
+    """Doublings from about 8 pixels a side up to the sensor, the first size included."""
+    return min(max(round(math.log2(max(sensor) / 8)) + 1, 1), len(EncoderSpec().events))
+
+
+RECIPES: dict[str, Callable[[Sensor, int], Preset]] = {
+    "default": lambda sensor, clip_us: {},
+    "large": lambda sensor, clip_us: LARGE,
+    "paper": paper,
+    "paper-small": small_paper,
+    "smoke": lambda sensor, clip_us: SMOKE,
 }

@@ -4,7 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec, Section, TextModel
+from evsynth.settings.networks import (
+    AnyClassifierSpec,
+    AnyCodecSpec,
+    AnyDenoiserSpec,
+    ClassifierSpec,
+    CodecSpec,
+    DenoiserSpec,
+    Section,
+    TextModel,
+)
 
 MAX_SECONDS = 600
 MAX_CLIPS = 10_000_000
@@ -68,10 +77,21 @@ class Augmentation(Section):
     """Largest share of a clip's events that is dropped. Only classifiers get it."""
     noise_hz: NoiseRate = 0.0
     """Most noise that is added, in events a second and pixel. The networks learn to ignore it."""
+    time_warp: Share = 0.0
+    """Largest change of speed. Only classifiers get it."""
+    mixing: float = Field(default=0.0, ge=0, le=1)
+    """Share of clips that are blended with another, label and all. Only classifiers get it."""
+    generator_share: float = Field(default=1.0, ge=0, le=1)
+    """How much of the shift, stretch and rotation the autoencoder and the diffusion model learn."""
 
-    def unbent(self) -> Self:
-        """For the generator, whose clips come out blurred if it must learn bent ones too."""
-        return self.model_copy(update={"bend": 0.0})
+    def scaled(self, factor: float) -> Self:
+        """With warps of `factor` times the size."""
+        names = ("shift", "stretch", "rotation", "bend")
+        return self.model_copy(update={name: factor * getattr(self, name) for name in names})
+
+    def for_generator(self) -> Self:
+        """A generator's clips come out blurred if it must learn bent ones too."""
+        return self.scaled(self.generator_share).model_copy(update={"bend": 0.0})
 
 
 class Optimisation(Section):
@@ -91,7 +111,7 @@ class AutoencoderTraining(Training):
     steps: Steps = 3500
     divergence_weight: float = Field(default=1.0, gt=0, le=1000)
     """Higher gives smoother latents, which hold less detail."""
-    network: CodecSpec = CodecSpec()
+    network: AnyCodecSpec = CodecSpec()
 
 
 class DiffusionTraining(Training):
@@ -104,13 +124,13 @@ class DiffusionTraining(Training):
     """Rewordings, and as many near misses, that are made up from the prompts for those steps."""
     latents: int = Field(default=70_000, ge=0, le=1_000_000_000)
     """Latents that it learns from: those of every clip, then of augmented versions up to this number."""
-    network: DenoiserSpec = DenoiserSpec()
+    network: AnyDenoiserSpec = DenoiserSpec()
 
 
 class ClassifierFit(Optimisation):
     runs: int = Field(default=8, ge=1, le=1000)
     """Runs of frames that a training excerpt has at most."""
-    network: ClassifierSpec = ClassifierSpec()
+    network: AnyClassifierSpec = ClassifierSpec()
 
 
 class ClassifierTraining(ClassifierFit, Training):
@@ -125,8 +145,12 @@ class Sampling(Section):
     """Above 1, more of the steps go to the noisiest levels, where the motion is settled."""
     order: Literal[1, 2] = 1
     """1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer."""
-    noise_hz: NoiseRate = 0.0
-    """Sensor noise, in events a second and pixel. A build adds it after cleaning."""
+    deformation: float = Field(default=0.0, ge=0, le=4)
+    """Each clip is warped before its events are drawn, by this times the augmentation's warps."""
+    boost: float = Field(default=1.0, gt=0, le=100)
+    """Multiplies each voxel's expected count, or its chance to fire."""
+    noise_hz: NoiseRate | None = None
+    """Sensor noise, in events a second and pixel, added after cleaning; null matches the source's clips."""
 
 
 class Cleaning(Section):
@@ -188,7 +212,7 @@ class Settings(Section):
     compute: Compute = Compute()
     """Nothing here makes a stage stale."""
 
-    def starts(self) -> dict[str, Training]:
+    def starts(self) -> dict[str, AutoencoderTraining | DiffusionTraining | ClassifierTraining]:
         return {"autoencoder": self.autoencoder, "diffusion": self.diffusion, "classifier": self.classifier}
 
     def shareable(self) -> dict[str, Any]:

@@ -8,12 +8,15 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.files import visible_files
 from evsynth.formats.recordings import read
+from evsynth.settings.params import merged
 from evsynth.settings.schema import SourceSettings
 from evsynth.shares import is_set_aside
 from evsynth.sources.cutting import no_events
 from evsynth.sources.source import Labelled, Source
+from evsynth.sources.time_scale import time_scale
 
 DIGITS = tuple("0123456789")
+SENSOR, SECONDS, SAMPLE_CLIPS = Sensor(34, 34), 0.3, 800
 LAYOUT = "Train/<digit>/<id>.bin and Test/<digit>/<id>.bin"
 
 
@@ -43,14 +46,12 @@ N_MNIST = Source(
     license="CC-BY-SA-4.0",
     url="https://data.mendeley.com/datasets/468j46mzdv",
     classes=DIGITS,
-    sensor=Sensor(34, 34),
-    preset={
-        "source": {"classes": list(DIGITS), "clip_seconds": 0.3},
-        "dataset": {"seconds": 0.3},
-        "autoencoder": {"network": {"step_us": 12_500, "frames": 8, "width": 48, "latent_size": 32}},
-        "diffusion": {"network": {"window": 3}},
-        "classifier": {"network": {"step_us": 25_000, "frames": 4}},
-        "sampling": {"steps": 20, "guidance": 1.2},
-        "evaluate": {"network": {"step_us": 50_000, "frames": 6}},
-    },
+    sensor=SENSOR,
+    preset=merged(
+        time_scale(SENSOR, SECONDS, SAMPLE_CLIPS),
+        {
+            "source": {"classes": list(DIGITS), "clip_seconds": SECONDS},
+            "evaluate": {"network": {"step_us": 50_000, "frames": 6}},
+        },
+    ),
 )

@@ -81,6 +81,7 @@ SIMULATOR = Source(
             "dataset": {"clips_per_class": 20, "seconds": 6.0},
             "augmentation": {"rotation": 8.0, "dropped": 0.7, "noise_hz": 1.0},
             "autoencoder": {"steps": 0},
+            "sampling": {"noise_hz": 0.4},
             "diffusion": {
                 "steps": 0,
                 "reader_steps": 800,

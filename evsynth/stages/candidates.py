@@ -21,7 +21,7 @@ def block_maker(
     )
     prompter, duration_us = Prompter(generator), settings.dataset.duration_us
     return BlockMaker(
-        Sampler(generator.codec, generator.denoiser, settings.sampling, duration_us),
+        Sampler(generator.codec, generator.denoiser, settings.sampling, duration_us, settings.augmentation),
         settings.cleaning,
         Gate(classifier, Dataset(workspace.real), duration_us, settings.gate),
         {name: prompter.read(wordings) for name, wordings in prompts.items()},

@@ -1,6 +1,7 @@
 """Measure the models and the dataset. Only this stage reads the source's test clips."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +13,12 @@ import torch
 from evsynth.events.clip import Clip
 from evsynth.files import new_file
 from evsynth.formats.dataset import Dataset, Row
-from evsynth.models.classifier import Classifier
+from evsynth.models.classifier import Recogniser
+from evsynth.models.parts import new_classifier
 from evsynth.models.store import Model
-from evsynth.quality.evaluation import contents, realism, recognition, sample, yields
-from evsynth.quality.measures import accuracy, reconstruction
+from evsynth.quality.evaluation import contents, realism, recognition, sample, sampled, yields
+from evsynth.quality.measures import accuracy, recognised, reconstruction
+from evsynth.quality.verdict import FEWEST_CLIPS, verdict
 from evsynth.report.sheet import sheet
 from evsynth.settings.schema import Settings
 from evsynth.stages.candidates import block_maker
@@ -24,25 +27,26 @@ from evsynth.synthesis.block import Block, BlockMaker
 from evsynth.synthesis.executor import workers
 from evsynth.synthesis.sampler import clip_seed
 from evsynth.text.prompt_table import by_class, read_prompt_table
-from evsynth.training.classifier import train_classifier
 from evsynth.training.loop import Run
+from evsynth.training.parts import fit
 from evsynth.workspace import Workspace
 
-SHOWN_CLASSES, SHOWN_CLIPS = 16, 6
+SHOWN_CLASSES, SHOWN_CLIPS, SHOWN_US = 16, 6, 50_000
 DIGITS = 4
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
     real, dataset = Dataset(workspace.real), Dataset(workspace.synthesis)
     prompts = read_prompt_table(workspace.curated)
-    # The checkpoints stay: what the source's clips teach does not change with the dataset.
-    scratch = resumable(workspace, settings, "evaluate", but=["data/synthesis"])
-    on_source = _trained(real, settings, scratch / "source.safetensors")
-    on_generated = None
-    if real.split("test"):
-        checkpoint = scratch / f"{data_digest(workspace, [workspace.synthesis])[:16]}.safetensors"
-        on_generated = _trained(dataset, settings, checkpoint)
-        checkpoint.unlink()
+    # The source's checkpoint stays: what its clips teach does not change with the dataset.
+    apart = ["data/synthesis", "data/prompts.parquet", "data/models/autoencoder", "data/models/diffusion"]
+    scratch = resumable(
+        workspace, settings, "evaluate", but=[*apart, "data/models/classifier", "sampling", "cleaning"]
+    )
+    on_source = _trained([real], settings, scratch / "source.safetensors")
+    usefulness = _usefulness(
+        real, dataset, on_source, settings, scratch / data_digest(workspace, [dataset.folder])[:16]
+    )
 
     trained, held_out = by_class(prompts, "train"), by_class(prompts, "held_out")
     unseen = {name: held_out[name] or trained[name] for name in dataset.classes}
@@ -50,9 +54,9 @@ def run(workspace: Workspace, settings: Settings) -> None:
     before_gate, confusion = recognition(_ungated(maker, settings), on_source, dataset.classes)
     gate, yield_by_class = yields(dataset)
     source = real.provenance["source"]
-    ratios, histograms = realism(dataset, real, 0 if source["real"] else settings.sampling.noise_hz)
+    ratios, histograms = realism(dataset, real, 0 if source["real"] else settings.sampling.noise_hz or 0)
     statuses = Counter(prompt.status for prompt in prompts)
-    validation, test = real.split("validation"), real.split("test")
+    validation = real.split("validation")
     codec, rng = Model(workspace.model("autoencoder")).codec, np.random.default_rng(settings.seed)
     metrics = {
         "dataset": contents(dataset),
@@ -74,11 +78,7 @@ def run(workspace: Workspace, settings: Settings) -> None:
             **gate,
         },
         "before_gate": before_gate,
-        "usefulness": {
-            "test_clips": len(test),
-            "trained_on_generated": on_generated and accuracy(on_generated, real, test),
-            "trained_on_source": accuracy(on_source, real, test),
-        },
+        "usefulness": usefulness,
         "realism": ratios,
     }
     _write(workspace.metrics, metrics)
@@ -91,15 +91,43 @@ def run(workspace: Workspace, settings: Settings) -> None:
     title = f"{'Real' if source['real'] else 'Simulated'}: {source['title']}"
     panels = {title: _first_clips(real, classes), "Generated": _first_clips(dataset, classes)}
     with new_file(workspace.comparison, force=True) as partial:
-        sheet(panels, classes, 2 * codec.spec.step_us).save(partial)
+        sheet(panels, classes, min(SHOWN_US, -(-settings.dataset.duration_us // 12))).save(partial)
 
 
-def _trained(dataset: Dataset, settings: Settings, checkpoint: Path) -> Classifier:
-    """A new classifier. The source and the dataset get the same network, seed, steps and augmentation."""
-    seed = clip_seed(settings.seed)
+def _usefulness(
+    real: Dataset, dataset: Dataset, on_source: Recogniser, settings: Settings, scratch: Path
+) -> dict[str, Any]:
+    """What the dataset teaches alone, and what it adds to real clips. Nothing has learned from the
+    validation clips, so they stand in for the verdict where there are no test clips."""
+    test = real.split("test")
+    scores: dict[str, Any] = {
+        "test_clips": len(test),
+        "trained_on_generated": None,
+        "trained_on_source": accuracy(on_source, real, test),
+    }
+    if test:
+        scores["trained_on_generated"] = accuracy(
+            _trained([dataset], settings, scratch / "alone"), real, test
+        )
+    if real.provenance["source"]["real"]:
+        unseen = sampled(test or real.split("validation"))
+        alone, both = list[bool](), list[bool]()
+        if len(unseen) >= FEWEST_CLIPS:
+            on_both = _trained([real, dataset], settings, scratch / "both")
+            alone, both = (recognised(classifier, real, unseen) for classifier in (on_source, on_both))
+        scores |= {"verdict": verdict(alone, both), "verdict_clips": len(unseen)}
+        if both:
+            scores |= {"real_alone": sum(alone) / len(alone), "real_and_generated": sum(both) / len(both)}
+    shutil.rmtree(scratch, ignore_errors=True)
+    return scores
+
+
+def _trained(datasets: list[Dataset], settings: Settings, checkpoint: Path) -> Recogniser:
+    """A new classifier. All get the same network, seed, steps and augmentation."""
+    seed, first = clip_seed(settings.seed), datasets[0]
     torch.manual_seed(seed)
-    classifier = Classifier(settings.evaluate.network, dataset.clip(dataset.rows[0]).sensor, dataset.classes)
-    train_classifier(classifier, dataset, settings.evaluate, settings.augmentation, Run(seed, checkpoint))
+    classifier = new_classifier(settings.evaluate.network, first.clip(first.rows[0]).sensor, first.classes)
+    fit(classifier, datasets, settings.evaluate, settings.augmentation, Run(seed, checkpoint))
     return classifier
 
 

@@ -50,7 +50,13 @@ class Request:
         for reading in self.readings[:ECHOED]:
             stated = "".join(f", {name} {value}" for name, value in reading.stated.items())
             say(f"Read {reading.prompt!r} as {reading.class_name}{stated}")
-        self.sampler = Sampler(self.model.codec, self.model.denoiser, settings.sampling, round(seconds * 1e6))
+        self.sampler = Sampler(
+            self.model.codec,
+            self.model.denoiser,
+            settings.sampling,
+            round(seconds * 1e6),
+            settings.augmentation,
+        )
 
     def clips(self) -> Iterator[tuple[Clip, Row]]:
         return direct_clips(self.sampler, self.readings, self.n, self.seed)

@@ -6,13 +6,17 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from evsynth.errors import UserError
 from evsynth.files import require_empty
 from evsynth.settings.params import merged, write_params
+from evsynth.settings.recipes import RECIPES
 from evsynth.sources import find_source
 from evsynth.sources.download import fetch
 from evsynth.sources.simulator import GESTURE_FILE
+from evsynth.sources.source import Survey
 from evsynth.sources.tree import opened
-from evsynth.stages.configuration import check, data_paths, resolve
+from evsynth.stages.configuration import check, data_paths, resolve, working_sensor
+from evsynth.stages.forecast import forecast
 from evsynth.text.prompt_file import write_starter_prompts
 from evsynth.workspace import Workspace
 
@@ -30,24 +34,31 @@ FILES = [
 IGNORED = "/.evsynth/\n/dvc_plots/\n__pycache__/\n"
 
 
-def create_workspace(folder: Path, values: dict[str, Any], *, force: bool) -> list[str]:
-    """Write a workspace with `values` over the settings that suit its data, and return what those showed.
+def create_workspace(folder: Path, recipe: str, values: dict[str, Any], *, force: bool) -> list[str]:
+    """Write a workspace with `values` over a recipe over the settings that suit its data, and return what
+    those showed.
 
     With `force`, the workspace's own files are replaced. Others, and DVC's and git's settings, stay.
     """
+    if recipe not in RECIPES:
+        raise UserError(f"--recipe {recipe!r} is no recipe. Choose from {', '.join(RECIPES)}.")
     workspace = Workspace(folder.resolve())
     require_empty(folder, force=force)
-    settings = resolve(values, "--set")
-    source = find_source(settings.source.name)
-    findings: list[str] = []
-    if source.downloads and not settings.source.data:
+    given = resolve({"source": values.get("source", {})}, "--set").source
+    source = find_source(given.name)
+    if source.downloads and not given.data:
         cache = fetch(source.downloads, user_cache_path("evsynth") / source.name)
-        values = merged(values, {"source": {"data": str(cache)}})
-        settings = resolve(values, "--set")
+        values, given = (
+            merged(values, {"source": {"data": str(cache)}}),
+            given.model_copy(update={"data": str(cache)}),
+        )
+    survey = Survey({}, [])
     if source.survey:
-        with opened(data_paths(workspace, settings.source)[0], user_cache_path("evsynth")) as folders:
-            suited, findings = source.survey(folders, settings.source)
-        settings = resolve(merged(suited, values), "--set")
+        with opened(data_paths(workspace, given)[0], user_cache_path("evsynth")) as folders:
+            survey = source.survey(folders, given)
+    found = resolve(merged(survey.settings, {"source": values.get("source", {})}), "--set").source
+    preset = RECIPES[recipe](working_sensor(found), found.clip_us)
+    settings = resolve(merged(survey.settings, preset, source.recipes.get(recipe, {}), values), "--set")
     own = [GESTURE_FILE] if settings.source.data == GESTURE_FILE and not source.real else []
     # The gesture file is not in the workspace yet.
     originals = {"source": {"data": str(TEMPLATE / GESTURE_FILE)}} if own else {}
@@ -64,7 +75,7 @@ def create_workspace(folder: Path, values: dict[str, Any], *, force: bool) -> li
         (workspace.root / ".gitignore").write_text(IGNORED)
     write_params(workspace.params, settings)
     follow_git(workspace)
-    return findings
+    return [*survey.findings, *forecast(settings, working_sensor(settings.source))]
 
 
 def follow_git(workspace: Workspace) -> None:

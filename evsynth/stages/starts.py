@@ -6,6 +6,7 @@ from pathlib import Path
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.models.config import SHIPPED, ModelConfig, read_config
+from evsynth.settings.networks import kind_of
 from evsynth.settings.schema import Settings, Training
 from evsynth.workspace import Workspace
 
@@ -35,8 +36,10 @@ def start_config(workspace: Workspace, name: str, training: Training) -> ModelCo
 
 def check_starts(workspace: Workspace, settings: Settings, sensor: Sensor, classes: Sequence[str]) -> None:
     """Zero steps copy a start, which is right only for the sensor and the classes that it was trained for."""
+    kinds = {}
     for name, training in settings.starts().items():
         config = start_config(workspace, name, training)
+        kinds[name] = kind_of(getattr(config.parts, PART[name]) if config else training.network)
         if config is None:
             if not training.steps:
                 raise UserError(f"{name}.steps is 0, but {name}.start is scratch. Give it steps, or a start.")
@@ -46,6 +49,11 @@ def check_starts(workspace: Workspace, settings: Settings, sensor: Sensor, class
         if not training.steps and (unknown or Sensor(*config.sensor) != sensor):
             gap = f"class {', '.join(map(repr, unknown))}" if unknown else f"a {sensor} sensor"
             raise UserError(f"{name}.steps is 0, but its start was not trained for {gap}. Give it steps.")
+    if kinds["autoencoder"] != kinds["diffusion"]:
+        raise UserError(
+            "The sparse autoencoder and the unet work only with each other. Change autoencoder.network.name "
+            "or diffusion.network.name, or the start that brings the one."
+        )
     if settings.autoencoder.steps and not settings.diffusion.steps:
         raise UserError(
             "diffusion.steps is 0, but the autoencoder trains, which changes its latents. Give it steps."

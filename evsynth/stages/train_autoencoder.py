@@ -1,10 +1,10 @@
 """Train the codec, which turns events into latents and back."""
 
-from evsynth.models.codec import PoissonCodec
+from evsynth.models.parts import new_codec
 from evsynth.models.store import inherit
 from evsynth.settings.schema import Settings
 from evsynth.stages.training import TrainingStage
-from evsynth.training.autoencoder import train_codec
+from evsynth.training.parts import fit
 from evsynth.workspace import Workspace
 
 
@@ -13,8 +13,8 @@ def run(workspace: Workspace, settings: Settings) -> None:
     start, training = stage.start, settings.autoencoder
     if start and not training.steps:
         return stage.copy(start)
-    codec = PoissonCodec(start.codec.spec if start else training.network, stage.sensor)
+    codec = new_codec(start.codec.spec if start else training.network, stage.sensor)
     if start:
         inherit(codec, start.codec)
-    curve = train_codec(codec, stage.real, training, settings.augmentation, stage.run)
+    curve = fit(codec, stage.real, training, settings.augmentation, stage.run)
     stage.save({"codec": codec}, curve)

@@ -1,10 +1,10 @@
 """Train the gate's classifier on the source's clips."""
 
-from evsynth.models.classifier import Classifier
+from evsynth.models.parts import new_classifier
 from evsynth.models.store import inherit
 from evsynth.settings.schema import Settings
 from evsynth.stages.training import TrainingStage
-from evsynth.training.classifier import train_classifier
+from evsynth.training.parts import fit
 from evsynth.workspace import Workspace
 
 
@@ -13,10 +13,10 @@ def run(workspace: Workspace, settings: Settings) -> None:
     start, training = stage.start, settings.classifier
     if start and not training.steps:
         return stage.copy(start)
-    classifier = Classifier(
+    classifier = new_classifier(
         start.classifier.spec if start else training.network, stage.sensor, stage.real.classes
     )
     if start:
         inherit(classifier, start.classifier, (classifier.classes, start.classes))
-    curve = train_classifier(classifier, stage.real, training, settings.augmentation, stage.run)
+    curve = fit(classifier, [stage.real], training, settings.augmentation, stage.run)
     stage.save({"classifier": classifier}, curve)

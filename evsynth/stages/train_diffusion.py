@@ -5,8 +5,12 @@ from torch import nn
 
 from evsynth.errors import UserError
 from evsynth.models.codec import PoissonCodec
+from evsynth.models.denoiser import Denoiser
+from evsynth.models.paper.autoencoder import SparseCodec
+from evsynth.models.paper.unet import UNet
+from evsynth.models.parts import AnyDenoiser, Codec, new_denoiser
 from evsynth.models.reader import Reader
-from evsynth.models.store import Model, inherit, new_denoiser
+from evsynth.models.store import Model, inherit
 from evsynth.settings.networks import ReaderSpec
 from evsynth.settings.schema import Settings
 from evsynth.simulation import captions
@@ -14,11 +18,11 @@ from evsynth.simulation.gestures import read_gestures
 from evsynth.stages.training import TrainingStage
 from evsynth.text.encoder import TextEncoder
 from evsynth.text.examples import reader_examples
-from evsynth.text.prompt_table import by_class, read_prompt_table
+from evsynth.text.prompt_table import Prompt, by_class, read_prompt_table
 from evsynth.text.words import UNRELATED
 from evsynth.training.denoiser import denoiser_phase
 from evsynth.training.loop import train
-from evsynth.training.phase import Phase
+from evsynth.training.paper.unet import unet_phase
 from evsynth.training.reader import reader_phase
 from evsynth.traits import Meaning, Traits
 from evsynth.workspace import Workspace
@@ -38,41 +42,49 @@ def run(workspace: Workspace, settings: Settings) -> None:
 
     traits = {} if stage.real.provenance["source"]["real"] else captions.TRAITS
     encoder, codec = TextEncoder(settings.text), autoencoder.codec
-    phases = {"reader": _reader(stage, encoder, traits), "denoiser": _denoiser(stage, codec, traits)}
-    networks = {name: phase.trainable for name, phase in phases.items()}
-    curve = train(nn.ModuleDict(networks), list(phases.values()), stage.run)
+    prompts = read_prompt_table(workspace.curated)
+    reader, examples = _reader(stage, encoder, traits), _examples(stage, encoder, prompts, traits)
+    denoiser, training = _denoiser(stage, codec, reader), settings.diffusion
+    if isinstance(denoiser, UNet) and isinstance(codec, SparseCodec):
+        phase = unet_phase(denoiser, codec, stage.real, training, encoder, by_class(prompts, "train"))
+    elif isinstance(denoiser, Denoiser) and isinstance(codec, PoissonCodec):
+        phase = denoiser_phase(denoiser, codec, stage.real, training, settings.augmentation)
+    networks = {"reader": reader, "denoiser": denoiser}
+    phases = [reader_phase(reader, encoder, examples, training.reader_steps), phase]
+    curve = train(nn.ModuleDict(networks), phases, stage.run)
     stage.save({"codec": codec, **networks}, curve, encoder.model)
 
 
-def _reader(stage: TrainingStage, encoder: TextEncoder, traits: Traits) -> Phase:
-    training, classes, rng = (
-        stage.settings.diffusion,
-        stage.real.classes,
-        np.random.default_rng(stage.run.seed),
-    )
-    table = read_prompt_table(stage.workspace.curated)
-    made = reader_examples(by_class(table, "train"), encoder, training.reader_examples, rng)
+def _examples(
+    stage: TrainingStage, encoder: TextEncoder, prompts: list[Prompt], traits: Traits
+) -> dict[str, Meaning]:
+    count, rng = stage.settings.diffusion.reader_examples, np.random.default_rng(stage.run.seed)
+    made = reader_examples(by_class(prompts, "train"), encoder, count, rng)
     # The simulator's captions bring their own near misses, which are better ones.
     kept = (prompt for prompt, name in made.items() if name or not traits or prompt in UNRELATED)
     examples = {prompt: Meaning(made[prompt]) for prompt in kept}
     if traits:
         gestures = read_gestures(stage.workspace.named(str(stage.settings.source.data)))
-        examples |= captions.examples(gestures, classes, CAPTIONS_AN_EXAMPLE * training.reader_examples, rng)
-    for prompt in table:
+        examples |= captions.examples(gestures, stage.real.classes, CAPTIONS_AN_EXAMPLE * count, rng)
+    for prompt in prompts:
         if prompt.status == "held_out":
             examples.pop(prompt.prompt, None)
+    return examples
+
+
+def _reader(stage: TrainingStage, encoder: TextEncoder, traits: Traits) -> Reader:
+    start, classes = stage.start, stage.real.classes
     reader = Reader(ReaderSpec(text_size=encoder.size, layers=2 if traits else 0), classes, traits)
-    if stage.start and stage.start.text_model == encoder.model and stage.start.reader.spec == reader.spec:
-        inherit(reader, stage.start.reader, (classes, stage.start.classes))
-    return reader_phase(reader, encoder, examples, training.reader_steps)
+    if start and start.text_model == encoder.model and start.reader.spec == reader.spec:
+        inherit(reader, start.reader, (classes, start.classes))
+    return reader
 
 
-def _denoiser(stage: TrainingStage, codec: PoissonCodec, traits: Traits) -> Phase:
-    start, training, classes = stage.start, stage.settings.diffusion, stage.real.classes
-    spec = training.network
+def _denoiser(stage: TrainingStage, codec: Codec, reader: Reader) -> AnyDenoiser:
+    start, spec = stage.start, stage.settings.diffusion.network
     if start:
-        spec = start.denoiser.spec.model_copy(update={"window": spec.window})
-    denoiser = new_denoiser(spec, codec, len(classes), traits)
+        spec = start.denoiser.spec.model_copy(update=spec.model_dump(include={"window"}))
+    denoiser = new_denoiser(spec, codec, reader)
     if start:
-        inherit(denoiser, start.denoiser, (classes, start.classes))
-    return denoiser_phase(denoiser, codec, stage.real, training, stage.settings.augmentation)
+        inherit(denoiser, start.denoiser, (reader.classes, start.classes))
+    return denoiser

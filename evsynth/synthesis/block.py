@@ -58,7 +58,7 @@ class BlockMaker:
         candidates = []
         for number, reading, seed, raw in zip(numbers, readings, seeds, clips, strict=True):
             clip = raw if self.cleaning.method == "none" else denoise(raw, self.cleaning.method)
-            noisy = self.sampler.with_noise(clip, seed)
+            noisy, noise_hz = self.sampler.with_noise(clip, seed)
             row = {
                 "candidate": number,
                 "label": block.label,
@@ -66,11 +66,11 @@ class BlockMaker:
                 "prompt": reading.prompt,
                 "seed": seed,
                 "n_events": len(noisy),
-                "noise_hz": self.sampler.settings.noise_hz,
+                "noise_hz": noise_hz,
                 "removed_share": (len(raw) - len(clip)) / max(len(raw), 1),
                 **self.gate.judge(clip, name)._asdict(),
             }
             sketch = self.gate.copies.sketcher.sketch(clip)
-            uncleaned = self.sampler.with_noise(raw, seed) if block.number == 0 else None
+            uncleaned = self.sampler.with_noise(raw, seed)[0] if block.number == 0 else None
             candidates.append(Candidate(row, noisy, sketch, uncleaned))
         return candidates

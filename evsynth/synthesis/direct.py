@@ -27,14 +27,17 @@ class _Job:
     def __call__(self, order: Sequence[tuple[Reading, int]]) -> list[tuple[Clip, Row]]:
         conditions = torch.stack([reading.condition for reading, _ in order])
         clips = self.sampler.clips(conditions, [seed for _, seed in order])
-        return [
-            (
-                self.sampler.with_noise(clip, seed),
-                {"class_name": reading.class_name, "prompt": reading.prompt, "seed": seed}
-                | {"noise_hz": self.sampler.settings.noise_hz},
-            )
-            for clip, (reading, seed) in zip(clips, order, strict=True)
-        ]
+        made = []
+        for clip, (reading, seed) in zip(clips, order, strict=True):
+            noisy, noise_hz = self.sampler.with_noise(clip, seed)
+            row = {
+                "class_name": reading.class_name,
+                "prompt": reading.prompt,
+                "seed": seed,
+                "noise_hz": noise_hz,
+            }
+            made.append((noisy, row))
+        return made
 
 
 def require_served(readings: Sequence[Reading]) -> None:

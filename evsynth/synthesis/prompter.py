@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from evsynth.models.device import one_thread
+from evsynth.models.paper.unet import UNet
 from evsynth.models.store import Model
 from evsynth.text.encoder import TextEncoder
 
@@ -35,13 +36,15 @@ class Prompter:
         """Read each prompt by its words alone. A refused one gets the class nearest to it."""
         reader, classes = self.model.reader, self.model.classes
         fitting = [self.encoder.fits(prompt) for prompt in prompts]
-        tokens = self.encoder.tokens(
-            [prompt if fits else "" for prompt, fits in zip(prompts, fitting, strict=True)]
-        )
+        texts = [prompt if fits else "" for prompt, fits in zip(prompts, fitting, strict=True)]
+        tokens, denoiser = self.encoder.tokens(texts), self.model.denoiser
         of_classes, *of_traits = (head.softmax(1) for head in reader.heads(*tokens))
         chances, labels = of_classes[:, :-1].sort(dim=1, descending=True)
         choices = torch.stack([labels[:, 0], *(head.argmax(1) for head in of_traits)], dim=1)[:, 1:]
-        conditions = self.model.denoiser.condition(labels[:, 0], choices, tokens)
+        if isinstance(denoiser, UNet):
+            conditions = self.encoder.padded_states(texts)
+        else:
+            conditions = denoiser.condition(labels[:, 0], choices, tokens)
         readings = []
         for row, prompt in enumerate(prompts):
             nearest = [classes[label] for label in labels[row, :NEAREST]]

@@ -1,24 +1,23 @@
 """From conditions and seeds to clips."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import ModuleType
 
 import numpy as np
 import torch
-import torch.nn.functional as F
-from diffusers.schedulers.scheduling_flow_match_euler_discrete import FlowMatchEulerDiscreteScheduler
 from torch import Tensor
 
 from evsynth.events.clip import Clip
-from evsynth.models.codec import PoissonCodec
-from evsynth.models.denoiser import Denoiser
-from evsynth.models.device import device_of
-from evsynth.settings.schema import Sampling
+from evsynth.events.timing import quietened
+from evsynth.models.parts import AnyDenoiser, Codec
+from evsynth.models.warps import centred, random_warps
+from evsynth.settings.schema import Augmentation, Sampling
 from evsynth.simulation.pixel import add_noise
+from evsynth.synthesis import ddim, flow
 
 MAX_BLOCK = 16
-BLOCK_LATENTS = 256
-OWN_LATENTS = 2
+METHODS: dict[str, ModuleType] = {"transformer": flow, "unet": ddim}
 
 
 def clip_seed(*entropy: int) -> int:
@@ -28,10 +27,12 @@ def clip_seed(*entropy: int) -> int:
 
 @dataclass(frozen=True)
 class Sampler:
-    codec: PoissonCodec
-    denoiser: Denoiser
+    codec: Codec
+    denoiser: AnyDenoiser
     settings: Sampling
     duration_us: int
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    """What `settings.deformation` is a multiple of."""
 
     @property
     def length(self) -> int:
@@ -41,7 +42,7 @@ class Sampler:
     @property
     def block_size(self) -> int:
         """Clips that are sampled together. Batched arithmetic depends on its shapes, so this never varies."""
-        return max(1, min(MAX_BLOCK, BLOCK_LATENTS // max(self.length, self.denoiser.spec.window)))
+        return max(1, min(MAX_BLOCK, METHODS[self.denoiser.spec.name].block_size(self.denoiser, self.length)))
 
     def to(self, device: torch.device) -> None:
         self.codec.to(device)
@@ -49,63 +50,32 @@ class Sampler:
 
     def clips(self, conditions: Tensor, seeds: Sequence[int]) -> Iterator[Clip]:
         """One clip for each row of `conditions`, of which there are `block_size` at most. None has noise."""
-        rngs = [np.random.default_rng(seed) for seed in seeds]
-        for latents, rng in zip(self._latents(conditions, rngs), rngs, strict=False):
-            yield self.codec.decode(latents, self.duration_us, rng)
-
-    def with_noise(self, clip: Clip, seed: int) -> Clip:
-        hz = self.settings.noise_hz
-        return add_noise(clip, hz, np.random.default_rng([seed, 1])).clip if hz else clip
+        return map(self.decoded, self.latents(conditions, seeds), seeds)
 
     @torch.no_grad()
-    def _latents(self, conditions: Tensor, rngs: Sequence[np.random.Generator]) -> Tensor:
-        """(block_size, length, latent_size). Each window starts on the last latents of the one before."""
-        device, padding = device_of(self.denoiser), self.block_size - len(rngs)
-        shape = (self.denoiser.spec.window, self.denoiser.latent_size)
-        conditions = F.pad(conditions, (0, 0, 0, padding)).to(device)
-        # A window's last latents have seen no future, and would show as a seam if more followed them.
-        window, windows, missing = shape[0], list[Tensor](), self.length
-        while missing:
-            noise = torch.from_numpy(np.stack([rng.standard_normal(shape, np.float32) for rng in rngs]))
-            z = F.pad(noise, (0, 0, 0, 0, 0, padding)).to(device)
-            kept = self.denoiser.overlap if windows else 0
-            if windows:
-                z[:, :kept] = _anchored(windows[-1][:, -kept:], windows[0])
-            end = kept + missing if kept + missing <= window else window - window // 16
-            windows.append(self._denoised(z, conditions, kept)[:, kept:end])
-            missing -= end - kept
-        return torch.cat(windows, dim=1)
+    def latents(self, conditions: Tensor, seeds: Sequence[int]) -> Tensor:
+        rows = torch.arange(self.block_size) % len(seeds)
+        rngs = [np.random.default_rng(seeds[row]) for row in rows]
+        method = METHODS[self.denoiser.spec.name]
+        return method.latents(self.denoiser, self.settings, conditions[rows], rngs, self.length)[: len(seeds)]
 
-    def _denoised(self, z: Tensor, conditions: Tensor, kept: int) -> Tensor:
-        """Follow v = v(∅) + w (v(c) − v(∅)) from σ = 1 to 0, leaving the first `kept` latents as they are."""
-        steps, w = self.settings.steps, self.settings.guidance
-        scheduler = FlowMatchEulerDiscreteScheduler(shift=self.settings.shift)
-        scheduler.set_timesteps(sigmas=np.linspace(1, 1 / steps, steps).tolist(), device=z.device)
-        given = (torch.arange(z.shape[1], device=z.device) < kept).expand(len(z), -1)
-        strides, earlier = scheduler.sigmas.diff(), None
-        for n, (sigma, timestep) in enumerate(zip(scheduler.sigmas, scheduler.timesteps, strict=False)):
-            v = self.denoiser(z, sigma.expand(len(z)), conditions, given)
-            if w != 1:
-                v = torch.lerp(
-                    self.denoiser(z, sigma.expand(len(z)), torch.zeros_like(conditions), given), v, w
-                )
-            v[:, :kept] = 0
-            # Adams–Bashforth: the velocity half a stride on, along the line through the last two.
-            ahead = v if earlier is None else v + (v - earlier) * strides[n] / (2 * strides[n - 1])
-            z, earlier = (
-                scheduler.step(ahead, timestep, z).prev_sample,
-                v if self.settings.order == 2 else None,
-            )
-        return z
+    def decoded(self, latents: Tensor, seed: int) -> Clip:
+        rng = np.random.default_rng([seed, 2])
+        return self.codec.decode(latents, self.duration_us, rng, self.settings.boost, self._warp(seed))
 
+    def with_noise(self, clip: Clip, seed: int) -> tuple[Clip, float]:
+        """The clip with noise, and the rate that was added. Unless the settings give that, the clip is
+        brought to a level drawn from the source's."""
+        hz, rng = self.settings.noise_hz, np.random.default_rng([seed, 1])
+        if hz is None and self.codec.noise_hz:
+            clip, hz = quietened(clip, float(rng.choice(self.codec.noise_hz)), rng)
+        return (add_noise(clip, hz, rng).clip, hz) if hz else (clip, 0.0)
 
-def _anchored(tail: Tensor, first: Tensor) -> Tensor:
-    """`tail`, with all but its last latents taken from the stretch of the first window that is most like it.
-
-    Errors would otherwise add up from window to window, until the performer and the gesture had faded.
-    """
-    stretches = first.unfold(1, tail.shape[1], 1).transpose(2, 3)
-    best = F.cosine_similarity(stretches.flatten(2), tail.flatten(1)[:, None], dim=2).argmax(1)
-    return torch.cat(
-        [stretches[torch.arange(len(tail)), best][:, :-OWN_LATENTS], tail[:, -OWN_LATENTS:]], dim=1
-    )
+    def _warp(self, seed: int) -> Tensor | None:
+        if not self.settings.deformation:
+            return None
+        size, generator = (
+            self.augmentation.scaled(self.settings.deformation),
+            torch.Generator().manual_seed(seed),
+        )
+        return centred(random_warps(1, self.codec.sensor, size, torch.device("cpu"), generator))

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import RemoteEntryNotFoundError
 from torch import Tensor
 from transformers import AutoTokenizer, XCLIPTextModel
 from transformers.utils import logging
@@ -15,7 +16,7 @@ from evsynth.models.reader import Tokens
 from evsynth.settings.networks import TextModel
 
 BATCH = 64
-FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "model.safetensors")
+FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 
 
 class TextEncoder:
@@ -66,6 +67,14 @@ class TextEncoder:
                 ).to(dtype)
         return Tokens(states, torch.arange(states.shape[1]) < lengths[:, None])
 
+    @torch.no_grad()
+    def padded_states(self, prompts: Sequence[str]) -> Tensor:
+        """The last states of each prompt, padded to the tower's length, as the paper takes them."""
+        ids = self.tokenizer(list(prompts), padding="max_length", max_length=self.max_tokens)["input_ids"]
+        return torch.cat(
+            [self.tower(input_ids=rows).last_hidden_state for rows in torch.tensor(ids).split(BATCH)]
+        )
+
     def summaries(self, prompts: Sequence[str]) -> Tensor:
         """The tower's own summary of each prompt, the state of its last token, at unit length."""
         states, mask = self.tokens(prompts)
@@ -85,4 +94,9 @@ def _fetched(model: TextModel) -> tuple[TextModel, Path]:
     folder = Path(hf_hub_download(model.name, "config.json", revision=model.revision)).parent
     for name in FILES:
         hf_hub_download(model.name, name, revision=folder.name)
+    try:
+        hf_hub_download(model.name, "model.safetensors", revision=folder.name)
+    except RemoteEntryNotFoundError:
+        # Some X-CLIP models have only these, of which transformers reads nothing but tensors.
+        hf_hub_download(model.name, "pytorch_model.bin", revision=folder.name)
     return TextModel(name=model.name, revision=folder.name), folder

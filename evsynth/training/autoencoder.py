@@ -6,17 +6,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Dataset
 from evsynth.models.codec import PoissonCodec
+from evsynth.models.warps import random_warps, warped
 from evsynth.settings.schema import Augmentation, AutoencoderTraining
-from evsynth.training.augment import noise_events, packed, random_warps, unpacked, warped, with_noise
+from evsynth.training.augment import noise_events, packed, unpacked, with_noise
 from evsynth.training.checkpoint import CurvePoint
 from evsynth.training.clips import ClipPool
 from evsynth.training.loop import Run, train
 from evsynth.training.phase import Phase
 
-CALIBRATION_SPANS = 128
+CALIBRATION_SPANS, CALIBRATION_VOXELS = 3, 10**7
+FEWEST_CLIPS, MOST_CLIPS = 20, 100
 
 
 def train_codec(
@@ -25,16 +26,14 @@ def train_codec(
     """Train on the labelled and the unlabelled clips. Added noise is to be left out of the latents."""
     spec, sensor, count = codec.spec, codec.sensor, settings.batch_size
 
-    def spans(pool: ClipPool, rng: np.random.Generator, count: int) -> list[Clip]:
-        return [pool.excerpt(row, rng, codec.span_us, 1) for row in pool.draw(rng, count)]
-
     def batch(pool: ClipPool, rng: np.random.Generator) -> list[Tensor]:
-        return packed(spans(pool, rng, count), spec, sensor)[:1]
+        spans = [pool.excerpt(row, rng, codec.span_us, 1) for row in pool.draw(rng, count)]
+        return packed(spans, spec, sensor)[:1]
 
     def loss(counts: Tensor) -> Tensor:
         seen = counts
         if codec.training:
-            counts = warped(counts, random_warps(count, sensor, augmentation.unbent(), counts.device))
+            counts = warped(counts, random_warps(count, sensor, augmentation.for_generator(), counts.device))
             levels = torch.rand(count, device=counts.device)
             seen = with_noise(counts, levels, noise_events(augmentation, sensor, spec))
         return codec.loss(seen, counts, settings.divergence_weight)
@@ -55,5 +54,10 @@ def train_codec(
     curve = train(codec, [phase], run)
 
     rng = np.random.default_rng(run.seed)
-    codec.calibrate(spans(pool, rng, CALIBRATION_SPANS), rng)
+    # Unlabelled recordings may come from another camera.
+    own = [row for row in pool.rows if row["split"] == "train"]
+    voxels = CALIBRATION_SPANS * 2 * spec.frames * sensor.width * sensor.height
+    wanted = min(max(CALIBRATION_VOXELS // voxels, FEWEST_CLIPS), MOST_CLIPS)
+    rows = [own[n % len(own)] for n in rng.permutation(max(len(own), wanted))[:wanted]]
+    codec.calibrate([pool.excerpt(row, rng, codec.span_us, CALIBRATION_SPANS) for row in rows], rng)
     return curve

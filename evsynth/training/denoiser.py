@@ -28,7 +28,7 @@ def denoiser_phase(
     augmentation: Augmentation,
 ) -> Phase:
     train, validation = ClipPool(real, "train"), ClipPool(real, "validation")
-    pool = LatentPool(codec, [train, validation], augmentation.unbent(), settings.latents)
+    pool = LatentPool(codec, [train, validation], augmentation.for_generator(), settings.latents)
     asked = {
         row["clip_id"]: [row["label"], *choices(denoiser.traits, row)] for row in train.rows + validation.rows
     }
@@ -62,7 +62,7 @@ def _flow_loss(denoiser: Denoiser, z: Tensor, present: Tensor, condition: Tensor
     """‖v(z_σ, σ, c) − (ε − z)‖², where z_σ = (1 − σ) z + σ ε and logit σ is normal.
 
     Some clips lose their prompt, which guidance needs, and some are given their first latents. Those are a
-    little off, as generated ones will be, so that errors do not grow from window to window.
+    little off, as generated ones will be.
     """
     clips, window, _ = z.shape
     chance = torch.rand(3, clips, 1, device=z.device)

@@ -9,12 +9,13 @@ from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Row
 from evsynth.models.codec import PoissonCodec
 from evsynth.models.device import best_device, mixed_precision
+from evsynth.models.warps import random_warps, warped
+from evsynth.settings.networks import CLOCKED_SPANS
 from evsynth.settings.schema import Augmentation
-from evsynth.training.augment import packed, random_warps, unpacked, warped
-from evsynth.training.clips import CLOCKED_SPANS, ClipPool, whole_spans
+from evsynth.training.augment import packed, unpacked
+from evsynth.training.clips import ClipPool, whole_spans
 
 MAX_VARIANTS = 256
-UNWARPED = Augmentation(shift=0.0, stretch=0.0, rotation=0.0, bend=0.0)
 
 
 class LatentPool:
@@ -27,7 +28,7 @@ class LatentPool:
         plain = sum(whole_spans(row["duration_us"], codec.span_us) for row in splits[0].rows)
         variants = [min(max(wanted // plain, 1), MAX_VARIANTS)] + [1] * len(splits[1:])
         codec.to(device := best_device())
-        unwarped = random_warps(1, codec.sensor, UNWARPED, device)
+        unwarped = random_warps(1, codec.sensor, augmentation.scaled(0), device)
         latents, self._place, start = [], {}, 0
         with progress("encoding", sum(map(len, splits)), "clip") as bar:
             for clips, count in zip(splits, variants, strict=False):

@@ -40,6 +40,8 @@ def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePo
     first, saved = 0, time.monotonic()
     for phase, stepper in zip(phases, steppers, strict=True):
         last = first + phase.steps
+        network.requires_grad_(False)
+        phase.trainable.requires_grad_(True)
         batches = Steps(phase.batches, run.seed).prepared(range(step + 1, last + 1), device)
         with progress(phase.name, phase.steps, "step", min(step, last) - first) as bar:
             while step < last:
@@ -49,7 +51,8 @@ def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePo
                 losses = []
                 for number in range(step, stop):
                     rate = phase.learning_rate * _schedule((number - first + 0.5) / phase.steps)
-                    losses.append(stepper.step(next(batches), rate))
+                    seed, tensors = next(batches)
+                    losses.append(stepper.step((seed, phase.at_step(number - first, tensors)), rate))
                     bar.update()
                 step, loss = stop, torch.stack(losses).mean().item()
                 if not math.isfinite(loss):
@@ -62,7 +65,7 @@ def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePo
                     save_checkpoint(run.checkpoint, network, optimisers, curve)
                     saved = time.monotonic()
         first = last
-    network.cpu().eval()
+    network.cpu().eval().requires_grad_(True)
     return curve
 
 

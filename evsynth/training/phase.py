@@ -36,6 +36,8 @@ class Phase:
     steady: bool = False
     """Whether `loss` always does the same work on the same shapes, and never waits for the device."""
     optimiser: str = "adamw"
+    at_step: Callable[[int, Sequence[Tensor]], Sequence[Tensor]] = lambda step, tensors: tensors
+    """Changes a training batch by the number of its step, which counts from the phase's start."""
 
 
 @dataclass(frozen=True)

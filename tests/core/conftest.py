@@ -73,7 +73,7 @@ def model(bars, encoder, tmp_path_factory):
     )
     classifier = Classifier(ClassifierSpec(width=4), SENSOR, CLASSES)
     train_classifier(
-        classifier, bars, ClassifierFit(steps=200, learning_rate=0.01), augmentation, Run(0, scratch / "c")
+        classifier, [bars], ClassifierFit(steps=200, learning_rate=0.01), augmentation, Run(0, scratch / "c")
     )
     reader = Reader(ReaderSpec(text_size=encoder.size), CLASSES, {})
     denoiser = Denoiser(DenoiserSpec(window=6, width=64, layers=2), 8, 2, {})

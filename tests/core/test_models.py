@@ -11,7 +11,8 @@ from evsynth.events.frames import to_frames
 from evsynth.models.classifier import Classifier
 from evsynth.models.codec import PoissonCodec
 from evsynth.models.device import one_thread
-from evsynth.models.store import Model, inherit, new_denoiser
+from evsynth.models.grid_denoiser import GridDenoiser
+from evsynth.models.store import Model, inherit
 from evsynth.quality.measures import accuracy, reconstruction
 from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec
 from evsynth.settings.schema import Sampling
@@ -84,11 +85,10 @@ def test_every_refused_prompt_is_quoted(prompter):
 @pytest.mark.parametrize("sensor", [(1, 1), (5, 3), (34, 34), (128, 128), (346, 260), (16, 100)])
 def test_a_grid_of_latents_fits_any_sensor_and_fires_where_its_rate_is(sensor):
     torch.manual_seed(0)
-    codec = PoissonCodec(
-        CodecSpec(name="poisson-grid", width=4, latent_size=3), Sensor(*sensor), regularity=64
-    )
+    codec = PoissonCodec(CodecSpec(name="poisson-grid", width=4, latent_size=3), Sensor(*sensor))
+    codec.regularity = 64
     codec.log_base_rate.data.fill_(1)
-    denoiser = new_denoiser(DenoiserSpec(window=2, width=32, layers=1), codec, 1, {})
+    denoiser = GridDenoiser(DenoiserSpec(window=2, width=32, layers=1), codec.latent_shape, 1, {})
     z = torch.randn(1, 2, denoiser.latent_size)
     assert denoiser(z, torch.ones(1), torch.zeros(1, 32), torch.zeros(1, 2).bool()).shape == z.shape
     counts = to_frames(codec.decode(z[0], 200_000, np.random.default_rng(0)), 200_000)[0]

@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -5,9 +6,10 @@ import pandas as pd
 import pytest
 
 from evsynth.events.clip import Clip
+from evsynth.events.timing import noise_hz
 from evsynth.formats.dataset import Dataset
 from evsynth.quality.gate import Duplicates, Gate
-from evsynth.settings.schema import Cleaning, Compute, GateSettings, Sampling
+from evsynth.settings.schema import Augmentation, Cleaning, Compute, GateSettings, Sampling
 from evsynth.synthesis.block import BlockMaker
 from evsynth.synthesis.fill import LowYield, fill
 from evsynth.synthesis.harvest import write_accepted, write_rejects
@@ -22,7 +24,7 @@ DURATION_US = 300_000
 def maker(model, bars):
     prompter = Prompter(model)
     return BlockMaker(
-        Sampler(model.codec, model.denoiser, Sampling(), DURATION_US),
+        Sampler(model.codec, model.denoiser, Sampling(noise_hz=0.0), DURATION_US),
         Cleaning(),
         Gate(model.classifier, bars, DURATION_US, GateSettings()),
         {name: prompter.read([f"a bar moves {name}", f"motion to the {name}"]) for name in bars.classes},
@@ -137,3 +139,28 @@ def test_noise_is_added_after_cleaning_and_recorded(maker, tmp_path):
     added = [len(b) - len(a) for a, b in zip(clips(quiet), clips(loud), strict=True)]
     assert np.mean(added) == pytest.approx(5 * 24 * 14 * 0.3, rel=0.05)
     assert set(clips(quiet)[0].events.tolist()) <= set(clips(loud)[0].events.tolist())
+
+
+def test_by_default_noise_is_that_of_the_sources_clips(maker, tmp_path):
+    codec = deepcopy(maker.sampler.codec)
+    codec.noise_hz = [4.0]
+    dataset = build(
+        replace(maker, sampler=replace(maker.sampler, codec=codec, settings=Sampling())), tmp_path, 16
+    )
+    assert np.mean(list(map(noise_hz, clips(dataset)))) == pytest.approx(4, rel=0.1)
+    assert all(0 < row["noise_hz"] <= 4 for row in dataset.rows)
+
+
+def test_deformation_varies_a_clip_and_keeps_its_class_and_its_rate(maker):
+    conditions, seeds = maker.wordings["left"][0].condition.expand(16, -1), range(16)
+
+    def made(deformation, **augmentation):
+        settings = Sampling(deformation=deformation)
+        sampler = replace(maker.sampler, settings=settings, augmentation=Augmentation(**augmentation))
+        return list(sampler.clips(conditions, seeds))
+
+    plain, bent = made(0.0), made(1.0)
+    assert made(1.0, stretch=0.0, rotation=0.0, bend=0.0) == plain
+    assert all(a != b for a, b in zip(plain, bent, strict=True))
+    assert sum(map(len, bent)) == pytest.approx(sum(map(len, plain)), rel=0.08)
+    assert {maker.gate.classifier.recognise(clip) for clip in bent} == {"left"}

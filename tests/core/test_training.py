@@ -1,3 +1,5 @@
+import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 from torch import nn
@@ -5,14 +7,20 @@ from torch import nn
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.events.frames import stacked_frames
+from evsynth.formats.dataset import Dataset, write_manifest
+from evsynth.formats.shards import write_shard
 from evsynth.models import device
+from evsynth.models.classifier import Classifier
 from evsynth.models.codec import PoissonCodec
-from evsynth.settings.networks import CodecSpec
-from evsynth.settings.schema import Augmentation, AutoencoderTraining
+from evsynth.models.warps import random_warps, warped
+from evsynth.quality.measures import accuracy
+from evsynth.settings.networks import ClassifierSpec, CodecSpec
+from evsynth.settings.schema import Augmentation, AutoencoderTraining, ClassifierFit
 from evsynth.training import loop
-from evsynth.training.augment import packed, random_warps, unpacked, warped, with_noise
+from evsynth.training.augment import packed, unpacked, with_noise
 from evsynth.training.autoencoder import train_codec
-from evsynth.training.latents import UNWARPED
+from evsynth.training.classifier import train_classifier
+from evsynth.training.clips import ClipPool, draw_evenly
 from evsynth.training.loop import Run, train
 from evsynth.training.muon import _orthogonal
 from evsynth.training.phase import Phase
@@ -96,7 +104,7 @@ def test_a_warp_of_nothing_changes_nothing_and_none_mirrors():
     torch.manual_seed(0)
     counts, size, cpu = torch.zeros(200, 1, 21, 32), Sensor(32, 21), torch.device("cpu")
     counts[..., 7:14, 4:7] = 1
-    assert warped(counts, random_warps(200, size, UNWARPED, cpu)).equal(counts)
+    assert warped(counts, random_warps(200, size, Augmentation().scaled(0), cpu)).equal(counts)
     moved = warped(counts, random_warps(200, size, Augmentation(), cpu))
     assert not moved[..., 16:].any() and not moved.equal(counts)
     assert float(moved.sum()) == pytest.approx(float(counts.sum()), rel=0.1)
@@ -106,3 +114,44 @@ def test_noise_follows_each_spans_level():
     torch.manual_seed(0)
     noisy = with_noise(torch.zeros(3, 8, 20, 20), torch.tensor([-0.1, 0.5, 1]), 2000.5)
     assert noisy.sum((1, 2, 3)).tolist() == pytest.approx([0, 1000, 2000], rel=0.08)
+
+
+def test_a_faster_excerpt_holds_the_same_events_sooner(bars):
+    pool = ClipPool(bars, "train")
+    plain, fast = (
+        pool.excerpt(pool.rows[0], np.random.default_rng(0), 600_000, 1, speed) for speed in (1, 1.25)
+    )
+    assert fast.duration_us == 600_000 and np.array_equal(fast.x, plain.x)
+    assert np.abs(fast.t - plain.t / 1.25).max() < 1
+
+
+def test_a_small_dataset_fills_as_much_of_a_batch_as_a_large_one(bars):
+    pools = [ClipPool(bars, "pretrain"), ClipPool(bars, "train")]
+    splits = [row["split"] for _, row in draw_evenly(pools, np.random.default_rng(0), 8)]
+    assert splits == ["pretrain"] * 4 + ["train"] * 4
+
+
+def test_a_classifier_learns_from_blended_and_time_warped_clips(bars, tmp_path):
+    torch.manual_seed(0)
+    classifier = Classifier(ClassifierSpec(width=4), Sensor(24, 14), bars.classes)
+    settings, changes = ClassifierFit(steps=120, learning_rate=0.01), Augmentation(mixing=1.0, time_warp=0.3)
+    curve = train_classifier(classifier, [bars], settings, changes, Run(0, tmp_path / "checkpoint"))
+    assert accuracy(classifier, bars, bars.split("validation")) >= 0.95
+    # Blended labels cannot be fitted as closely as whole ones.
+    assert curve[-1].loss > curve[-1].validation_loss + 0.1
+
+
+def test_training_streams_the_full_gesture_sets_worth_of_busy_clips(random_clip, tmp_path):
+    """1,342 clips of 200,000 events a second, which would fill 21 GB. They share one file."""
+    [stored] = write_shard(
+        tmp_path / "events/0.parquet", [(0, random_clip(0, 1_200_000, (128, 128), 6_000_000))]
+    )
+    rows = [stored | {"clip_id": n, "label": n % 10, "split": "train"} for n in range(1342)]
+    write_manifest(tmp_path, rows, list("0123456789"), {})
+    classifier, held = Classifier(ClassifierSpec(width=4), Sensor(128, 128), "0123456789"), []
+    classifier.register_forward_hook(lambda *_: held.append(pa.total_allocated_bytes()))
+    settings = ClassifierFit(steps=12, batch_size=8)
+    train_classifier(
+        classifier, [Dataset(tmp_path)], settings, Augmentation(), Run(0, tmp_path / "checkpoint")
+    )
+    assert len(held) == 12 and max(held) < 2**30 and held[-1] < 1.2 * held[0]

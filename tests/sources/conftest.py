@@ -16,7 +16,7 @@ def ingested(tmp_path, monkeypatch):
     def ingested(name, data, **options):
         workspace = Workspace(tmp_path / "workspace")
         values = merged({"source": {"name": name, "data": data and str(data)}}, {"source": options})
-        create_workspace(workspace.root, values, force=True)
+        create_workspace(workspace.root, "default", values, force=True)
         settings = load_settings(workspace)
         assert all(len(wordings) >= 36 for wordings in load_prompts(workspace, settings).values())
         ingest.run(workspace, settings)

@@ -1,4 +1,6 @@
+import json
 import shutil
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -6,10 +8,15 @@ import pytest
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor
 from evsynth.events.scaling import scale
+from evsynth.formats.dataset import Dataset
 from evsynth.formats.recordings import read
 from evsynth.names import class_key
 from evsynth.sources.cutting import active_stretches, hot_pixels
 from evsynth.sources.splits import validation_groups
+from evsynth.stages.configuration import load_settings
+from evsynth.stages.graph import read_stages, stage_file
+from evsynth.stages.scaffold import create_workspace
+from evsynth.workspace import Workspace
 
 
 def scene(seconds=1.0, action=((0, 1),), sensor=(64, 48), noise_hz=0.5, hot=False, seed=0):
@@ -165,3 +172,25 @@ def test_unlabelled_recordings_make_a_pretrain_split(ingested, samples, tmp_path
     real, _ = ingested("folder", tmp_path / "data", **options)
     assert {(row["label"], row["width"], row["height"]) for row in real.split("pretrain")} == {(None, 64, 48)}
     assert len(real.split("pretrain")) == 9
+
+
+def test_a_large_sensor_from_recordings_to_a_dataset_with_a_verdict(tmp_path):
+    for n in range(26):
+        clip = scale(scene(0.2, [(0, 0.2)], (160, 90), seed=n), Sensor(1280, 720)).select(
+            slice(None, None, 2)
+        )
+        save(tmp_path / "data" / ("train" if n < 6 else "test") / f"g{1 + n % 2}/{n}.npz", clip)
+    workspace, source = Workspace(tmp_path / "mine"), {"name": "folder", "data": str(tmp_path / "data")}
+    findings = create_workspace(workspace.root, "smoke", {"source": source}, force=False)
+    assert "Sensor: 1280x720; working size 128x72" in findings
+    assert findings[-1] == "Time: about 2 minutes on two cores without a GPU"
+    for stage in read_stages(workspace):
+        import_module(f"evsynth.stages.{stage_file(stage).stem}").run(workspace, load_settings(workspace))
+    assert (
+        column(Dataset(workspace.dataset), "class_name", "width", "height")
+        == [("g1", 128, 72)] * 4 + [("g2", 128, 72)] * 4
+    )
+    usefulness = json.loads(workspace.metrics.read_text())["usefulness"]
+    assert usefulness["verdict_clips"] == 20 and 0 <= usefulness["real_and_generated"] <= 1
+    card = (workspace.dataset / "README.md").read_text()
+    assert f"| Adding this dataset to the real clips | {usefulness['verdict']} |" in card

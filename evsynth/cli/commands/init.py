@@ -13,7 +13,9 @@ def init(
     data: Annotated[
         Path | None, typer.Option(help="The source's folder or archive, or a gesture file.")
     ] = None,
-    recipe: Annotated[str, typer.Option(help="A preset of settings: default, large or smoke.")] = "default",
+    recipe: Annotated[
+        str, typer.Option(help="A preset of settings: default, large, paper, paper-small or smoke.")
+    ] = "default",
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of params.yaml.")
     ] = None,
@@ -22,14 +24,9 @@ def init(
     force: Force = False,
 ) -> None:
     """Write a workspace, in which `dvc repro` builds a dataset."""
-    from evsynth.errors import UserError
     from evsynth.settings.params import merged, parse_assignment
-    from evsynth.settings.recipes import RECIPES
-    from evsynth.sources import find_source
     from evsynth.stages.scaffold import create_workspace
 
-    if recipe not in RECIPES:
-        raise UserError(f"--recipe {recipe!r} is no recipe. Choose from {', '.join(RECIPES)}.")
     options = {
         "name": source,
         "data": data and str(data.expanduser().resolve()),
@@ -37,12 +34,7 @@ def init(
         "time_unit": time_unit and time_unit.value,
     }
     given = {key: value for key, value in options.items() if value}
-    values = merged(
-        RECIPES[recipe],
-        find_source(source).recipes.get(recipe, {}),
-        {"source": given},
-        *map(parse_assignment, assignments or []),
-    )
-    for finding in create_workspace(folder, values, force=force):
+    values = merged({"source": given}, *map(parse_assignment, assignments or []))
+    for finding in create_workspace(folder, recipe, values, force=force):
         typer.echo(finding)
     typer.echo(f"The workspace is ready. To build its dataset: cd {shlex.quote(str(folder))} && dvc repro")

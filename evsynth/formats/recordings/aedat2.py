@@ -14,19 +14,19 @@ from numpy.typing import NDArray
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.formats.recordings.aedat import HEADER_LINE, sensor_of
-from evsynth.formats.recordings.binary import decode_records, header_lines, records, unwrap_times
+from evsynth.formats.recordings.binary import decode_records, header_lines, unwrap_times
 from evsynth.formats.recordings.recording import ASK_SENSOR, Chunk, Recording, damaged
 
 DVS128 = Sensor(128, 128)
 
 
 def open_recording(path: Path, sensor: Sensor | None) -> Recording:
-    lines = header_lines(path, HEADER_LINE, (b"#End Of ASCII Header",))
+    lines, following = header_lines(path, HEADER_LINE, (b"#End Of ASCII Header",))
     if not lines:
         raise damaged("its first line is no text")
     # A DAVIS event in raw rows 140 to 143 starts with "#", and can hold a line feed in its next two bytes.
     if len(lines[-1]) < 4 and (path.stat().st_size - sum(map(len, lines[:-1]))) % 8 == 0:
-        lines.pop()
+        following = lines.pop() + following
     header = b"".join(lines)
     if chip := re.search(rb"^# ?AEChip: *(?:\S*\.)?(\S+)", header, re.MULTILINE):
         name = chip[1].decode(errors="replace")
@@ -35,7 +35,7 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
             raise UserError(f"The camera is {name!r}. Of AEDAT 2.0, only DVS128 and DAVIS files can be read.")
         sensor = sensor_of(name) or sensor
     else:
-        davis = not _has_dvs128_addresses(path, len(header))
+        davis = not _has_dvs128_addresses(following)
     if sensor is None:
         raise UserError(ASK_SENSOR)
     width, height = sensor if davis else DVS128
@@ -51,9 +51,9 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
     return Recording(path, Sensor(width, height), decode)
 
 
-def _has_dvs128_addresses(path: Path, start: int) -> bool:
+def _has_dvs128_addresses(records: bytes) -> bool:
     """A DVS128 uses an address's lowest 15 bits, of which a DAVIS event leaves the lowest ten empty."""
-    address = next(records(path, start, 8, 512), np.empty(0, np.uint8)).view(">u4")[::2]
+    address = np.frombuffer(records, ">u4", len(records) // 8 * 2)[::2].astype(np.uint32)
     return bool(np.count_nonzero((address < 1 << 15) & (address & 0x3FF > 0)) * 2 > len(address))
 
 

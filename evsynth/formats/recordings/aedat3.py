@@ -20,7 +20,7 @@ PACKET_HEADER = 28
 
 
 def open_recording(path: Path, sensor: Sensor | None) -> Recording:
-    lines = header_lines(path, HEADER_LINE, (END,))
+    lines, _ = header_lines(path, HEADER_LINE, (END,))
     if not lines or not lines[-1].startswith(END):
         raise damaged("its header has no end")
     header = b"".join(lines)

@@ -13,16 +13,18 @@ from evsynth.errors import UserError
 from evsynth.formats.recordings.recording import Chunk, cut_off
 
 MAX_HEADER_BYTES = 64 * 2**20
+FOLLOWING_BYTES = 4096
 BLOCK_BYTES = 1 << 19  # Few enough to be decoded from the processor's cache
 
 
-def header_lines(path: Path, line: re.Pattern[bytes], last: tuple[bytes, ...]) -> list[bytes]:
-    """The lines at the top of a file that match `line`, up to one that starts with any of `last`.
+def header_lines(path: Path, line: re.Pattern[bytes], last: tuple[bytes, ...]) -> tuple[list[bytes], bytes]:
+    """The lines at the top of a file that match `line`, up to one that starts with any of `last`, and the
+    first bytes after them.
 
     Events can begin with the header's marker, so `line` must match text alone.
     """
     lines, left = [], MAX_HEADER_BYTES
-    with path.open("rb") as file:
+    with path.open("rb", buffering=FOLLOWING_BYTES) as file:
         while line.fullmatch((text := file.readline(1 << 20)).rstrip(b"\r\n")):
             if not text.endswith(b"\n"):
                 raise cut_off("in its header")
@@ -31,7 +33,8 @@ def header_lines(path: Path, line: re.Pattern[bytes], last: tuple[bytes, ...]) -
             lines.append(text)
             if text.startswith(last):
                 break
-    return lines
+        file.seek(MAX_HEADER_BYTES - left)
+        return lines, file.read(FOLLOWING_BYTES)
 
 
 @njit(cache=True, inline="always")
@@ -71,7 +74,7 @@ def decode_records(
     `fill(block, t, x, y, p)` decodes some records to the start of the columns, and returns the events' count.
     """
     left = (path.stat().st_size - start) // record_bytes
-    chunk, n = Chunk.empty(), 0
+    chunk, n = Chunk.empty(max(min(size, left), 0)), 0
     for block in records(path, start, record_bytes, min(size, BLOCK_BYTES // record_bytes)):
         count = len(block) // record_bytes
         if n + count > len(chunk.t):
@@ -79,7 +82,7 @@ def decode_records(
             chunk, n = Chunk.empty(max(min(size, left), count)), 0
         n += fill(block, *(chunk.select(slice(n, None)) if n else chunk))
         left -= count
-    yield chunk.select(slice(n))
+    yield chunk if n == len(chunk.t) else chunk.select(slice(n))
 
 
 def records(path: Path, start: int, record_bytes: int, count: int) -> Iterator[NDArray[np.uint8]]:

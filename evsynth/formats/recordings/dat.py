@@ -19,9 +19,7 @@ PIXEL_EVENTS = (b"\x00\x08", b"\x0c\x08")  # N-CARS has the first, today's camer
 
 def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> Recording:
     header = read_header(path)
-    with path.open("rb") as file:
-        file.seek(header.length)
-        kind = file.read(2)
+    kind = header.following[:2]
     if len(kind) < 2:
         raise cut_off("in its header")
     if not header.length or kind not in PIXEL_EVENTS or re.search(r"% version (?!2\b)", header.text):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 import hdf5plugin  # Importing it adds Blosc, which DSEC is compressed with.
@@ -110,12 +111,13 @@ def _check_blosc(dataset: h5py.Dataset) -> None:
     last = filters.get_nfilters() - 1
     if filters.get_filter(last)[0] != hdf5plugin.BLOSC_ID:
         return
-    offsets: list[tuple[int, ...]] = []
-    dataset.id.chunk_iter(lambda chunk: offsets.append(chunk.chunk_offset))
-    for offset in offsets:
-        skipped, data = dataset.id.read_direct_chunk(offset)
-        if not skipped >> last & 1 and int.from_bytes(data[12:16], "little") > len(data):
-            raise damaged(f"a chunk of `{dataset.name}` is shorter than it claims")
+    chunks: list[Any] = []
+    dataset.id.chunk_iter(chunks.append)
+    with Path(dataset.file.filename).open("rb", buffering=0) as file:
+        for chunk in chunks:
+            file.seek(chunk.byte_offset + 12)
+            if not chunk.filter_mask >> last & 1 and int.from_bytes(file.read(4), "little") > chunk.size:
+                raise damaged(f"a chunk of `{dataset.name}` is shorter than it claims")
 
 
 @contextmanager

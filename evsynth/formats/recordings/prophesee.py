@@ -8,6 +8,7 @@ from evsynth.events.clip import Sensor
 from evsynth.formats.recordings.binary import header_lines
 
 _LINE = re.compile(rb"% [^\x00-\x08\x0e-\x1f]+")
+_FACT = re.compile(r"(?:^% |;)(width|height|geometry|t0)[ =](\d[\dx]*)", re.MULTILINE)
 
 
 class Header(NamedTuple):
@@ -15,15 +16,17 @@ class Header(NamedTuple):
     length: int
     sensor: Sensor | None
     t0: int  # faery stores times from zero, and the first one here.
+    following: bytes
 
 
 def read_header(path: Path) -> Header:
-    raw = b"".join(header_lines(path, _LINE, (b"% end\n", b"% end\r")))
+    lines, following = header_lines(path, _LINE, (b"% end\n", b"% end\r"))
+    raw = b"".join(lines)
     text = raw.decode("ascii", errors="replace").lower()
-    width, height = (
-        re.search(rf"(?:^% |;){side}[ =](\d+)", text, re.MULTILINE) for side in ("width", "height")
+    said = dict(reversed(_FACT.findall(text)))
+    size = (
+        f"{said['width']}x{said['height']}" if "width" in said and "height" in said else said.get("geometry")
     )
-    geometry = re.search(r"^% geometry (\S+)", text, re.MULTILINE)
-    size = f"{width[1]}x{height[1]}" if width and height else geometry and geometry[1]
-    t0 = re.search(r"^% t0 (\d{1,18})\s", text, re.MULTILINE)
-    return Header(text, len(raw), Sensor.parse(size) if size else None, int(t0[1]) if t0 else 0)
+    t0 = said.get("t0", "")
+    start = int(t0) if t0.isdigit() and len(t0) <= 18 else 0
+    return Header(text, len(raw), Sensor.parse(size) if size else None, start, following)

@@ -3,6 +3,7 @@
 const DISTRIBUTIONS = {
   events_per_second: "Events a second, by clip",
   on_share: "Share of ON events, by clip",
+  noise_hz: "Noise in events a second and pixel, by clip",
   interval_us: "Microseconds between a pixel's events",
 };
 

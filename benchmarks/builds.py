@@ -1,0 +1,74 @@
+"""Workspaces that a benchmark builds in its own process, and jobs whose results are kept."""
+
+import json
+import shutil
+import time
+from importlib import import_module
+
+import torch
+
+from evsynth.parallel import in_processes
+from evsynth.settings.params import merged, nested
+from evsynth.stages.configuration import load_settings
+from evsynth.stages.digests import digest
+from evsynth.stages.scaffold import create_workspace
+from evsynth.workspace import Workspace
+
+
+def dotted(settings):
+    return merged(*(nested(key, value) for key, value in settings.items()))
+
+
+def new_workspace(folder, recipe, values):
+    """What `evsynth init` writes, for jobs that each have one core."""
+    create_workspace(folder, recipe, merged(values, {"compute": {"workers": 1}}), force=True)
+    return Workspace(folder.resolve())
+
+
+def run(workspace, *stages):
+    """Run stages as `dvc repro` would, and return the seconds that they took."""
+    start, settings = time.perf_counter(), load_settings(workspace)
+    for stage in ("fingerprint", *stages):
+        import_module(f"evsynth.stages.{stage.replace('-', '_')}").run(workspace, settings)
+    return time.perf_counter() - start
+
+
+def curate(workspace):
+    """Workspaces side by side that have the same prompts share their curation."""
+    settings = load_settings(workspace)
+    key = digest(
+        [workspace.prompt_file(settings.source.name).read_text(), settings.source.classes, settings.text.name]
+    )
+    kept = workspace.root.parent / f"prompts-{key[:16]}.parquet"
+    if not kept.exists():
+        run(workspace, "curate")
+        shutil.copyfile(workspace.curated, kept)
+    shutil.copyfile(kept, workspace.curated)
+
+
+def results(jobs):
+    """Call each (function, folder, *arguments) on a core of its own. A folder keeps its job's result, so a
+    benchmark that is stopped goes on where it was."""
+    return list(in_processes(_result, jobs))
+
+
+def _result(job):
+    work, folder, *arguments = job
+    kept = folder / "result.json"
+    if not kept.exists():
+        torch.set_num_threads(1)
+        folder.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(work(folder, *arguments)))
+    return json.loads(kept.read_text())
+
+
+def table(header, rows):
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(map(str, row)), "|")
+    print()
+
+
+def spread(values, style=".1f"):
+    """The mean, with the least and the most."""
+    mean = f"{sum(values) / len(values):{style}}"
+    return f"{mean} ({min(values):{style}}–{max(values):{style}})" if len(values) > 1 else mean

@@ -1,0 +1,100 @@
+"""For paper.py: the sparse autoencoder's F1 and ablations, and the published networks' size and speed."""
+
+import time
+
+import numpy as np
+import torch
+
+from evsynth.events.clip import Sensor
+from evsynth.events.patches import active_patches
+from evsynth.formats.dataset import Dataset
+from evsynth.models.config import SHIPPED
+from evsynth.models.paper.autoencoder import SparseCodec
+from evsynth.models.paper.unet import TOKENS, UNet
+from evsynth.models.store import Model
+from evsynth.quality.measures import f1_scores, paper_reconstruction
+from evsynth.settings.recipes import paper
+from evsynth.stages.configuration import load_settings, resolve
+from evsynth.synthesis.prompter import Prompter
+from evsynth.synthesis.sampler import Sampler
+from evsynth.training.loop import Run
+from evsynth.training.paper.autoencoder import train_sparse_codec
+from evsynth.training.paper.loss import FIRES
+from evsynth.workspace import Workspace
+
+ABLATIONS = {
+    "As published, C = 1": lambda spec: {},
+    "No growing": lambda spec: {"growing": False},
+    "No warm-up": lambda spec: {"warm_up": False},
+    "The first stage's event count throughout": lambda spec: {"events": spec.events[:1] * len(spec.events)},
+    "C = 2": lambda spec: {"bins": 2},
+    "C = 4": lambda spec: {"bins": 4},
+}
+ABLATION_STEPS = 1500
+TIMED_STEPS, TIMED_BLOCKS = 2, 10
+TEXT_SIZE = 768
+
+
+def own_frames_f1(codec, clips, events):
+    """F1 on whole frames of so many events, which the sparse autoencoder gives back with no clock."""
+    if not isinstance(codec, SparseCodec):
+        return paper_reconstruction(codec, clips, np.random.default_rng(0), events)
+
+    @torch.no_grad()
+    def pair(filtered):
+        last, (width, height) = codec.encoder.last, codec.sensor
+        x = codec.encoder.grids(filtered, last)[: len(filtered) // events]
+        x_hat = codec.cpu().adapter(codec.outwards(codec.encoder(x), last))
+        return (x[..., :height, :width] > 0).numpy(), (x_hat[..., :height, :width] >= FIRES).numpy()
+
+    return f1_scores(pair(clip) for clip in map(active_patches, clips) if len(clip) >= events)
+
+
+def ablation(folder, built, name):
+    workspace = Workspace(built)
+    settings, real = load_settings(workspace), Dataset(workspace.real)
+    training, clips = settings.autoencoder, [real.clip(row) for row in real.split("test")]
+    spec = training.network.model_copy(update=ABLATIONS[name](training.network))
+    torch.manual_seed(0)
+    codec, training = (
+        SparseCodec(spec, clips[0].sensor),
+        training.model_copy(update={"steps": ABLATION_STEPS}),
+    )
+    train_sparse_codec(codec, real, training, settings.augmentation, Run(0, folder / "checkpoint"))
+    return own_frames_f1(codec, clips, spec.events[-1])
+
+
+def published_speed(folder):
+    """A clip of 6 s by the shipped model, beside a few guided steps of the published U-Net, untrained."""
+    settings, shipped, model = (
+        resolve(paper(Sensor(128, 128), 6_000_000), ""),
+        resolve({}, ""),
+        Model(SHIPPED),
+    )
+    codec = SparseCodec(settings.autoencoder.network, Sensor(128, 128))
+    unet = UNet(settings.diffusion.network, codec.latent_shape, TEXT_SIZE).eval()
+    sampler = Sampler(codec, unet, settings.sampling.model_copy(update={"steps": TIMED_STEPS}), 6_000_000)
+    start = time.perf_counter()
+    sampler.latents(torch.randn(1, TOKENS, TEXT_SIZE), [0])
+    theirs = (time.perf_counter() - start) / TIMED_STEPS * settings.sampling.steps
+
+    sampler = Sampler(model.codec, model.denoiser, shipped.sampling, 6_000_000)
+    conditions = Prompter(model).read(["someone plays air drums"])[0].condition.expand(sampler.block_size, -1)
+    seconds = []
+    for block in range(1 + TIMED_BLOCKS):
+        start, seeds = time.perf_counter(), range(block * len(conditions), (block + 1) * len(conditions))
+        for clip, seed in zip(sampler.clips(conditions, seeds), seeds, strict=True):
+            sampler.with_noise(clip, seed)
+        seconds.append((time.perf_counter() - start) / len(conditions))
+    ours = np.mean(seconds[1:])
+    return {
+        **{
+            f"Parameters of the {name}, millions": round(
+                sum(p.numel() for p in network.parameters()) / 1e6, 1
+            )
+            for name, network in [("autoencoder", codec), ("U-Net", unet)]
+        },
+        f"Seconds for the U-Net's {settings.sampling.steps} guided steps, from {TIMED_STEPS}": round(theirs),
+        "Seconds for a whole clip by the shipped model": round(ours, 3),
+        "Ratio": round(theirs / ours),
+    }

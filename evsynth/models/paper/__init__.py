@@ -1,0 +1,1 @@
+"""The networks of Text-to-Events (Ott, Wang and Liu), as published."""

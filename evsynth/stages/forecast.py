@@ -1,0 +1,48 @@
+"""About how long a first build takes. The costs are fitted to builds on one AVX2 core."""
+
+import math
+
+from evsynth.events.clip import Sensor
+from evsynth.events.frames import fit_within
+from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec
+from evsynth.settings.schema import ClassifierFit, Settings
+
+START_UP_S, CLIP_S = 70, 0.008
+VOXEL_S, ENCODED_SHARE = 1e-7, 0.2
+ATTENTION_S, CONVOLUTION_S, PIXEL_SECOND_S = 3.2e-9, 7e-10, 6e-6
+TWO_CORES = 1.6
+
+
+def forecast(settings: Settings, sensor: Sensor) -> list[str]:
+    """A line for the user; none for the paper's networks, whose costs are of another kind."""
+    autoencoder, diffusion, dataset = settings.autoencoder, settings.diffusion, settings.dataset
+    codec, denoiser = autoencoder.network, diffusion.network
+    if not (isinstance(codec, CodecSpec) and isinstance(denoiser, DenoiserSpec)):
+        return []
+
+    def classifier(fit: ClassifierFit) -> float:
+        if not isinstance(spec := fit.network, ClassifierSpec):
+            return 0
+        runs = min(fit.runs, math.ceil(settings.source.clip_us / spec.span_us))
+        cells = math.prod(fit_within(sensor, spec.side))
+        return CONVOLUTION_S * fit.steps * fit.batch_size * runs * cells * spec.width**2
+
+    spans = autoencoder.steps * autoencoder.batch_size + ENCODED_SHARE * diffusion.latents * bool(
+        diffusion.steps
+    )
+    clips = len(settings.source.classes) * (dataset.clips_per_class + settings.evaluate.clips_per_class)
+    work = (
+        VOXEL_S * spans * 2 * codec.frames * math.prod(sensor) * codec.width / 32
+        + ATTENTION_S
+        * diffusion.steps
+        * diffusion.batch_size
+        * denoiser.window
+        * denoiser.layers
+        * denoiser.width**2
+        + classifier(settings.classifier)
+        + 2 * classifier(settings.evaluate)
+        + clips * (CLIP_S + PIXEL_SECOND_S * dataset.seconds * math.prod(sensor))
+    )
+    return [
+        f"Time: about {math.ceil((START_UP_S + work / TWO_CORES) / 60):,} minutes on two cores without a GPU"
+    ]
