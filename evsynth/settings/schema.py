@@ -18,6 +18,7 @@ from evsynth.settings.networks import (
 MAX_SECONDS = 600
 MAX_CLIPS = 10_000_000
 MAX_CLASSES = 1000
+MAX_DEFORMATION = 3.0
 MAX_SEED = 2**63 - 1
 
 Share = Annotated[float, Field(ge=0, le=0.5)]
@@ -145,8 +146,8 @@ class Sampling(Section):
     """Above 1, more of the steps go to the noisiest levels, where the motion is settled."""
     order: Literal[1, 2] = 1
     """1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer."""
-    deformation: float = Field(default=0.0, ge=0, le=4)
-    """Each clip is warped before its events are drawn, by this times the augmentation's warps."""
+    deformation: float = Field(default=0.0, ge=0, le=MAX_DEFORMATION)
+    """Warps each clip by this times the augmentation. Unless it is 0, a build raises it to avoid copies."""
     boost: float = Field(default=1.0, gt=0, le=100)
     """Multiplies each voxel's expected count, or its chance to fire."""
     noise_hz: NoiseRate | None = None

@@ -8,6 +8,7 @@ from evsynth.settings.params import merged
 
 SMALL_PIXELS = 64 * 64
 FEW_CLIPS = 60
+HUNDRED_DIGITS = 100 * 3 * 34 * 34
 SHIPPED_STEP_US = 25_000
 # The shipped networks know how edges move at this time scale, whatever it is that moves.
 FROM_SHIPPED: dict[str, Any] = {
@@ -44,8 +45,8 @@ def time_scale(sensor: Sensor, seconds: float, clips: int) -> dict[str, Any]:
     window = latents if latents <= CLOCKED_SPANS else min(latents - 1, 20)
     light = small and latents <= 6
     classifier = {"steps": 1200, "batch_size": 32} if light else {"steps": 400, "batch_size": 16}
-    # More clips hold more to learn.
-    effort = min(max(clips / 100, 0.5), 10) ** 0.4
+    # More clips, longer ones and more pixels hold more to learn.
+    effort = min(max(clips * latents * sensor.width * sensor.height / HUNDRED_DIGITS, 0.5), 10) ** 0.4
     optimiser = {"optimiser": "muon", "learning_rate": 0.004}
     settings: dict[str, Any] = {
         "dataset": {"seconds": seconds},

@@ -4,16 +4,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from evsynth.events.clip import Clip
 from evsynth.events.timing import noise_hz
-from evsynth.formats.dataset import Dataset
+from evsynth.formats.dataset import Dataset, write_dataset
 from evsynth.quality.gate import Duplicates, Gate
 from evsynth.settings.schema import Augmentation, Cleaning, Compute, GateSettings, Sampling
-from evsynth.synthesis.block import BlockMaker
+from evsynth.synthesis.block import Block, BlockMaker
 from evsynth.synthesis.fill import LowYield, fill
 from evsynth.synthesis.harvest import write_accepted, write_rejects
 from evsynth.synthesis.journal import Journal
+from evsynth.synthesis.novelty import with_few_copies
 from evsynth.synthesis.prompter import Prompter
 from evsynth.synthesis.sampler import Sampler
 
@@ -164,3 +166,25 @@ def test_deformation_varies_a_clip_and_keeps_its_class_and_its_rate(maker):
     assert all(a != b for a, b in zip(plain, bent, strict=True))
     assert sum(map(len, bent)) == pytest.approx(sum(map(len, plain)), rel=0.08)
     assert {maker.gate.classifier.recognise(clip) for clip in bent} == {"left"}
+
+
+def test_the_deformation_rises_until_few_clips_are_copies(maker, tmp_path):
+    """The real clips are the model's own, undeformed, and so few that they lie far apart."""
+    sampler = replace(maker.sampler, settings=Sampling(deformation=0.2, guidance=3.0))
+    conditions = torch.stack([own[0].condition for own in maker.wordings.values()] * 2)
+    own = (
+        (clip, {"label": n % 2, "split": "train"})
+        for n, clip in enumerate(sampler.clips(conditions, range(4)))
+    )
+    write_dataset(tmp_path, own, list(maker.wordings), {})
+    few = replace(
+        maker,
+        sampler=sampler,
+        gate=Gate(maker.gate.classifier, Dataset(tmp_path), DURATION_US, GateSettings()),
+    )
+
+    def copies(maker):
+        return sum(c.row["reason"] == "copy" for label in (0, 1) for c in maker(Block(label, 0)))
+
+    assert copies(few) > 2 * copies(with_few_copies(few))
+    assert with_few_copies(maker) is maker
