@@ -144,7 +144,7 @@ sampling:
   shift: 3.0
   # 1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer.
   order: 2
-  # Each clip is warped before its events are drawn, by this times the augmentation's warps.
+  # Warps each clip by this times the augmentation. Unless it is 0, a build raises it to avoid copies.
   deformation: 0.0
   # Multiplies each voxel's expected count, or its chance to fire.
   boost: 1.0

@@ -150,10 +150,10 @@ def ungated(workspace, boosts, **sampling):
     for at in range(0, len(wanted), first.block_size):
         block, start = wanted[at : at + first.block_size], time.perf_counter()
         seeds = [clip_seed(settings.seed, at + n) for n in range(len(block))]
-        latents = first.latents(torch.stack([reading.condition for _, reading in block]), seeds)
+        drafts = first.drafts(torch.stack([reading.condition for _, reading in block]), seeds)
         for boost in boosts:
-            for (label, reading), z, seed in zip(block, latents, seeds, strict=True):
-                clip = first.with_noise(sampler(boost).decoded(z, seed), seed)[0]
+            for (label, reading), draft in zip(block, drafts, strict=True):
+                clip = first.with_noise(sampler(boost).decoded(draft), draft.seed)[0]
                 made[boost].append((clip, {"label": label, "prompt": reading.prompt, "split": "train"}))
             seconds += (time.perf_counter() - start) * (boost == boosts[0])
     return made, len(wanted) / seconds

@@ -19,7 +19,6 @@ from evsynth.synthesis.prompter import Prompter
 from evsynth.synthesis.sampler import Sampler
 from evsynth.training.loop import Run
 from evsynth.training.paper.autoencoder import train_sparse_codec
-from evsynth.training.paper.loss import FIRES
 from evsynth.workspace import Workspace
 
 ABLATIONS = {
@@ -36,16 +35,18 @@ TEXT_SIZE = 768
 
 
 def own_frames_f1(codec, clips, events):
-    """F1 on whole frames of so many events, which the sparse autoencoder gives back with no clock."""
+    """F1 of drawn events, on whole frames of so many. The sparse autoencoder gives those with no clock."""
+    rng = np.random.default_rng(0)
     if not isinstance(codec, SparseCodec):
-        return paper_reconstruction(codec, clips, np.random.default_rng(0), events)
+        return paper_reconstruction(codec, clips, rng, events)
 
     @torch.no_grad()
     def pair(filtered):
         last, (width, height) = codec.encoder.last, codec.sensor
         x = codec.encoder.grids(filtered, last)[: len(filtered) // events]
         x_hat = codec.cpu().adapter(codec.outwards(codec.encoder(x), last))
-        return (x[..., :height, :width] > 0).numpy(), (x_hat[..., :height, :width] >= FIRES).numpy()
+        x, x_hat = (own[..., :height, :width].numpy() for own in (x, x_hat))
+        return x > 0, rng.random(x.shape) < x_hat
 
     return f1_scores(pair(clip) for clip in map(active_patches, clips) if len(clip) >= events)
 
@@ -75,7 +76,7 @@ def published_speed(folder):
     unet = UNet(settings.diffusion.network, codec.latent_shape, TEXT_SIZE).eval()
     sampler = Sampler(codec, unet, settings.sampling.model_copy(update={"steps": TIMED_STEPS}), 6_000_000)
     start = time.perf_counter()
-    sampler.latents(torch.randn(1, TOKENS, TEXT_SIZE), [0])
+    sampler.drafts(torch.randn(1, TOKENS, TEXT_SIZE), [0])
     theirs = (time.perf_counter() - start) / TIMED_STEPS * settings.sampling.steps
 
     sampler = Sampler(model.codec, model.denoiser, shipped.sampling, 6_000_000)

@@ -48,10 +48,8 @@ def create_workspace(folder: Path, recipe: str, values: dict[str, Any], *, force
     source = find_source(given.name)
     if source.downloads and not given.data:
         cache = fetch(source.downloads, user_cache_path("evsynth") / source.name)
-        values, given = (
-            merged(values, {"source": {"data": str(cache)}}),
-            given.model_copy(update={"data": str(cache)}),
-        )
+        values = merged(values, {"source": {"data": str(cache)}})
+        given = given.model_copy(update={"data": str(cache)})
     survey = Survey({}, [])
     if source.survey:
         with opened(data_paths(workspace, given)[0], user_cache_path("evsynth")) as folders:

@@ -34,8 +34,7 @@ def latents(
     # A window's last latents have seen no future, and would show as a seam if more followed them.
     window, windows, missing = shape[0], list[Tensor](), length
     while missing:
-        noise = torch.from_numpy(np.stack([rng.standard_normal(shape, np.float32) for rng in rngs]))
-        z = noise.to(device)
+        z = torch.from_numpy(np.stack([rng.standard_normal(shape, np.float32) for rng in rngs])).to(device)
         kept = denoiser.overlap if windows else 0
         if windows:
             z[:, :kept] = _anchored(windows[-1][:, -kept:], windows[0])

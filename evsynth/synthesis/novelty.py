@@ -25,11 +25,10 @@ def with_few_copies(maker: BlockMaker) -> BlockMaker:
     in_turn = (reading for row in zip_longest(*maker.wordings.values()) for reading in row if reading)
     conditions = torch.stack([reading.condition for reading in islice(cycle(in_turn), PILOTS)])
     seeds = [clip_seed(maker.seed, number) for number in range(PILOTS)]
-    latents = torch.cat(
-        [sampler.latents(conditions[at : at + size], seeds[at : at + size]) for at in range(0, PILOTS, size)]
-    )
+    blocks = (slice(at, at + size) for at in range(0, PILOTS, size))
+    drafts = [draft for block in blocks for draft in sampler.drafts(conditions[block], seeds[block])]
     while (deformation := GROWTH * sampler.settings.deformation) <= MAX_DEFORMATION:
-        copies = sum(maker.gate.copies.nearest(clip)[1] < 1 for clip in map(sampler.decoded, latents, seeds))
+        copies = sum(maker.gate.copies.nearest(clip)[1] < 1 for clip in map(sampler.decoded, drafts))
         if copies <= MOST_COPIES:
             break
         say(f"{copies} of {PILOTS} pilot clips are copies, so the deformation rises to {deformation:.2f}")

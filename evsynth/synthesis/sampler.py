@@ -1,8 +1,10 @@
 """From conditions and seeds to clips."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,6 +25,14 @@ METHODS: dict[str, ModuleType] = {"transformer": flow, "unet": ddim}
 def clip_seed(*entropy: int) -> int:
     """A clip's own seed, which fits the manifest's int64."""
     return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0] >> np.uint64(1))
+
+
+class Draft(NamedTuple):
+    """A clip before its events are drawn."""
+
+    latents: Tensor
+    seed: int
+    rng: np.random.Generator
 
 
 @dataclass(frozen=True)
@@ -50,18 +60,19 @@ class Sampler:
 
     def clips(self, conditions: Tensor, seeds: Sequence[int]) -> Iterator[Clip]:
         """One clip for each row of `conditions`, of which there are `block_size` at most. None has noise."""
-        return map(self.decoded, self.latents(conditions, seeds), seeds)
+        return map(self.decoded, self.drafts(conditions, seeds))
 
     @torch.no_grad()
-    def latents(self, conditions: Tensor, seeds: Sequence[int]) -> Tensor:
+    def drafts(self, conditions: Tensor, seeds: Sequence[int]) -> list[Draft]:
         rows = torch.arange(self.block_size) % len(seeds)
         rngs = [np.random.default_rng(seeds[row]) for row in rows]
         method = METHODS[self.denoiser.spec.name]
-        return method.latents(self.denoiser, self.settings, conditions[rows], rngs, self.length)[: len(seeds)]
+        latents = method.latents(self.denoiser, self.settings, conditions[rows], rngs, self.length)
+        return list(map(Draft, latents, seeds, rngs))
 
-    def decoded(self, latents: Tensor, seed: int) -> Clip:
-        rng = np.random.default_rng([seed, 2])
-        return self.codec.decode(latents, self.duration_us, rng, self.settings.boost, self._warp(seed))
+    def decoded(self, draft: Draft) -> Clip:
+        rng, warp = deepcopy(draft.rng), self._warp(draft.seed)
+        return self.codec.decode(draft.latents, self.duration_us, rng, self.settings.boost, warp)
 
     def with_noise(self, clip: Clip, seed: int) -> tuple[Clip, float]:
         """The clip with noise, and the rate that was added. Unless the settings give that, the clip is
