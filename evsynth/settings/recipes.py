@@ -91,6 +91,9 @@ def small_paper(sensor: Sensor, clip_us: int) -> Preset:
         | {"network": {"widths": [16, 32, 64], "layers": 1, "unconditional": 0.15}},
         "classifier": training | {"steps": 800, "network": encoder},
         "sampling": {"steps": 20, "boost": 1.0},
+        # After minutes of training it hardly follows a prompt, so the gate must sift many candidates.
+        "gate": {"min_yield": 0.002},
+        "dataset": {"clips_per_class": 20},
     }
     return merged(paper(sensor, clip_us), small)
 
