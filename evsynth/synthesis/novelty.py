@@ -18,7 +18,7 @@ GROWTH = 1.3
 
 @one_thread()
 def with_few_copies(maker: BlockMaker) -> BlockMaker:
-    """Raise a deformation that is not zero, until few of some pilot clips are copies or it is at its limit."""
+    """Raise a deformation that is not zero, until few pilot clips are copies or it is at its limit."""
     sampler, size = maker.sampler, maker.sampler.block_size
     if not sampler.settings.deformation:
         return maker
