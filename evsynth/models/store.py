@@ -20,6 +20,7 @@ from evsynth.settings.networks import TextModel
 
 Network = TypeVar("Network", bound=nn.Module)
 Value = TypeVar("Value")
+OPTIONAL_FITS = ("intervals", "noise_hz")
 BY_CLASS = ("classes.weight", "head.1.weight", "head.1.bias")
 
 
@@ -33,7 +34,9 @@ class Model:
     @cached_property
     def codec(self) -> Codec:
         codec = new_codec(self._needed(self.config.parts.codec, "codec"), self.sensor)
-        self._needed(self.config.latent_scale, "latent scale")
+        for key in codec.FITTED:
+            if key not in OPTIONAL_FITS:
+                self._needed(getattr(self.config, key), key.replace("_", " "))
         for key, value in self.config.model_dump(include=set(codec.FITTED), exclude_none=True).items():
             setattr(codec, key, value)
         return self._loaded("codec", codec)

@@ -123,3 +123,12 @@ def test_damaged_and_newer_models_are_named(model, tmp_path):
     (folder / "config.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(UserError, match="format 2"):
         Model(folder)
+
+
+@pytest.mark.parametrize("key", ["latent_scale", "regularity"])
+def test_a_codec_without_its_calibration_is_refused(model, tmp_path, key):
+    folder = shutil.copytree(model.folder, tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {key: None}))
+    with pytest.raises(UserError, match=f"has no {key.replace('_', ' ')}"):
+        _ = Model(folder).codec
