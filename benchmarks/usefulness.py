@@ -18,15 +18,13 @@ import numpy as np
 import pyarrow.parquet as pq
 import torch
 from builds import curate, dotted, new_workspace, results, run, spread, table
+from judges import JUDGES
 from likeness import coverage, distances
-from spiking import SpikingClassifier
 
 from evsynth.formats.dataset import REJECTED, Dataset, write_dataset
 from evsynth.formats.recordings import stream
-from evsynth.models.classifier import Classifier
-from evsynth.settings.networks import ClassifierSpec
 from evsynth.settings.params import merged, parse_assignment
-from evsynth.settings.schema import Augmentation, ClassifierFit
+from evsynth.settings.schema import Augmentation
 from evsynth.simulation.gestures import read_gestures
 from evsynth.simulation.studio import shoot
 from evsynth.sources.cutting import prepared
@@ -37,30 +35,7 @@ from evsynth.training.loop import Run
 
 STYLES = Path(__file__).with_name("styles.yaml")
 PLAIN = Augmentation(dropped=0.0).scaled(0)
-STRONG = Augmentation(
-    shift=0.08, stretch=0.3, rotation=20.0, bend=0.0, dropped=0.6, time_warp=0.1, mixing=0.05
-)
-MILDER = STRONG.scaled(0.6)
-
-
-def _fit(steps, batch_size, runs, **network):
-    return ClassifierFit(
-        steps=steps, batch_size=batch_size, learning_rate=0.005, runs=runs, network=ClassifierSpec(**network)
-    )
-
-
-# For each classifier: its kind, its training, and the augmentation of (b) and (d).
-CLASSIFIERS = {
-    "digits": {
-        "frames": (Classifier, _fit(1300, 32, 1, step_us=50_000, frames=6, width=20), STRONG),
-        "spiking": (SpikingClassifier, _fit(400, 24, 1, step_us=6000, frames=50, width=32, side=17), STRONG),
-    },
-    "gestures": {
-        "frames": (Classifier, _fit(600, 16, 3, step_us=50_000, frames=6, width=16, side=32), MILDER),
-        "spiking": (SpikingClassifier, _fit(250, 16, 1, step_us=8000, frames=60, width=32, side=26), MILDER),
-    },
-}
-SIZES = {"digits": [10, 40, 5], "gestures": [5]}
+SIZES = {"digits": [10, 40, 5], "gestures": [10]}
 BUILD = {
     "digits": {},
     "gestures": {"diffusion.steps": 700, "diffusion.latents": 8000, "dataset.clips_per_class": 32},
@@ -123,7 +98,7 @@ def score(folder, kind, recordings, size, draw, part):
     unseen = [prepared(stream(path), ours[0].sensor) for path in files]
     covered, by_real = coverage(ours, unseen)
     scores = {"clips": len(files), "coverage": covered / by_real} | distances(ours, theirs)
-    for name, (network, training, strong) in CLASSIFIERS[kind].items():
+    for name, (network, training, strong) in JUDGES[kind].items():
         arms = {
             "a": ([real], PLAIN),
             "b": ([real], strong),
@@ -181,9 +156,7 @@ def main():
         for folder, size, draw in draws
     )
     rows = [a | b | {"size": size} for a, b, (_, size, _) in zip(built, scored, draws, strict=True)]
-    report(
-        [(size, [row for row in rows if row["size"] == size]) for size in sorted(sizes)], CLASSIFIERS[kind]
-    )
+    report([(size, [row for row in rows if row["size"] == size]) for size in sorted(sizes)], JUDGES[kind])
 
 
 if __name__ == "__main__":
