@@ -188,6 +188,8 @@ evaluate:
     side: 32
   # Ungated clips that are generated from the set-aside wordings.
   clips_per_class: 8
+  # The dataset's usefulness and realism are measured on so many of each class's first clips.
+  measured_clips: 100
 
 # Nothing here makes a stage stale.
 compute:
@@ -195,3 +197,5 @@ compute:
   scheduler: null
   # Blocks that this machine works on at once; null takes every core.
   workers: null
+  # Least time between two checkpoints of a training run.
+  checkpoint_seconds: 20.0

@@ -2,10 +2,11 @@
 
 import multiprocessing
 import os
+import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -16,12 +17,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(submit: Callable[[Item], Future[Result]], items: Iterable[Item], ahead: int) -> Iterator[Result]:
-    """Like `Executor.map`, but never more than `ahead` items in front of the caller."""
+def in_order(
+    submit: Callable[[Item], Future[Result]], items: Iterable[Item], ahead: Callable[[], int]
+) -> Iterator[Result]:
+    """Like `Executor.map`, but never more than `ahead()` items in front of the caller."""
     running: deque[Future[Result]] = deque()
     for item in items:
         running.append(submit(item))
-        if len(running) > ahead:
+        while len(running) > ahead():
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
@@ -30,11 +33,17 @@ def in_order(submit: Callable[[Item], Future[Result]], items: Iterable[Item], ah
 def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on a process a core, for work that holds Python's lock."""
     with ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _follow_parent) as pool:
-        yield from in_order(lambda item: pool.submit(work, item), items, 8 * cores())
+        try:
+            yield from in_order(lambda item: pool.submit(work, item), items, lambda: 8 * cores())
+        except BrokenExecutor as error:
+            raise OSError("A worker process was killed, perhaps for lack of memory. Try again.") from error
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _follow_parent() -> None:
-    """A worker would otherwise outlive a parent that is killed."""
+    """A worker would otherwise outlive a parent that is killed. Ctrl-C is the parent's to handle."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():

@@ -9,6 +9,9 @@ from hypothesis import settings
 
 from evsynth.events.clip import Clip
 
+# Threads that spin while they wait would starve the tests that run beside these.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -55,4 +55,4 @@ def judge_stream(chunks: Iterable[Columns], method: Method = "trace") -> Iterato
         return
     threads = min(cores(), MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
-        yield from in_order(lambda window: pool.submit(decide, window), chain(first, rest), threads)
+        yield from in_order(lambda window: pool.submit(decide, window), chain(first, rest), lambda: threads)

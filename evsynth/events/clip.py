@@ -1,7 +1,7 @@
 """The one record type: real and generated events are both a `Clip`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -114,6 +114,10 @@ class Clip:
         """The events from `start_us` on, as a clip of its own that starts at zero."""
         part = self.select(slice(*np.searchsorted(self.t, [start_us, start_us + duration_us])))
         return replace(part, t=part.t - start_us, duration_us=duration_us)
+
+    def spans(self, span_us: int) -> Iterator[Self]:
+        """Windows that follow each other. The last may run past the clip's end."""
+        return (self.window(start, span_us) for start in range(0, self.duration_us, span_us))
 
 
 def joined(clips: Sequence[Clip]) -> Clip:

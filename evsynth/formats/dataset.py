@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -87,6 +88,12 @@ class Dataset:
 
     def split(self, *names: str) -> list[Row]:
         return [row for row in self.rows if row["split"] in names]
+
+    def first(self, count: int) -> Self:
+        """The same dataset, with only so many clips."""
+        part = copy(self)
+        part.rows, part.manifest = self.rows[:count], self.manifest.slice(0, count)
+        return part
 
     def path(self, name: str) -> Path:
         """Where a file that the manifest names lies. A dataset comes from anyone, so it must lie inside."""

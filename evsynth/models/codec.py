@@ -120,13 +120,16 @@ class PoissonCodec(nn.Module):
     @torch.no_grad()
     def encode(self, clips: Iterable[Clip]) -> Tensor:
         """The clips' latents end to end, on the CPU: (Σ ceil(duration / span), latent_size)."""
-        spans = (
-            clip.window(t, self.span_us) for clip in clips for t in range(0, clip.duration_us, self.span_us)
-        )
+        spans = (span for clip in clips for span in clip.spans(self.span_us))
         means = []
         while chunk := list(islice(spans, self.chunk)):
             means.append(self.latents(self.inputs(chunk).to(device_of(self))).cpu())
         return torch.cat(means)
+
+    def passed_through(self, span: Clip) -> tuple[Tensor, Tensor]:
+        """A span's counts, and those that the decoder expects from its latent."""
+        counts = self.inputs([span])
+        return counts, self.log_rate(self.posterior(counts)[0]).exp()
 
     def decode(
         self,

@@ -51,10 +51,13 @@ class Gate:
 
 
 class Duplicates:
-    """The check that needs the clips accepted so far: is this one of them again, with new timestamps?"""
+    """The check that needs the clips accepted so far: is this one of them again, with new timestamps?
 
-    def __init__(self, margin: float) -> None:
-        self.margin, self._count = margin, 0
+    Only the last `remembered` count, so that a clip costs no more in a huge class than in a large one.
+    """
+
+    def __init__(self, margin: float, remembered: int = 10_000) -> None:
+        self.margin, self.remembered, self._count = margin, remembered, 0
         self._vectors, self._noises = torch.empty(0, 0), torch.empty(0)
 
     def __len__(self) -> int:
@@ -67,8 +70,9 @@ class Duplicates:
         return bool((squared <= self.margin**2 * (self._noises[: self._count] + sketch.noise) + 1e-5).any())
 
     def add(self, sketch: Sketch) -> None:
-        if self._count == len(self._noises):
-            self._vectors.resize_(2 * self._count + 64, len(sketch.vector))
+        place = self._count % self.remembered
+        if place == len(self._noises):
+            self._vectors.resize_(min(2 * place + 64, self.remembered), len(sketch.vector))
             self._noises.resize_(len(self._vectors))
-        self._vectors[self._count], self._noises[self._count] = sketch
+        self._vectors[place], self._noises[place] = sketch
         self._count += 1

@@ -58,7 +58,7 @@ def _browser(dataset: Dataset, facts: Facts, build: Build | None) -> Iterator[tu
 
     with ThreadPoolExecutor(threads := min(cores(), MAX_THREADS)) as pool:
         yield from in_order(
-            lambda start: pool.submit(previews, start), range(0, len(dataset), chunk), threads
+            lambda start: pool.submit(previews, start), range(0, len(dataset), chunk), lambda: threads
         )
 
 

@@ -23,7 +23,7 @@ LARGE: Preset = {
         "reader_examples": 1000,
     },
     "classifier": {"steps": 6000, "batch_size": 64, "learning_rate": 0.003, "optimiser": "adamw"},
-    "evaluate": {"steps": 3000, "batch_size": 32, "clips_per_class": 48},
+    "evaluate": {"steps": 3000, "batch_size": 32, "clips_per_class": 48, "measured_clips": 10_000},
 }
 # Tiny, for tests. Its gate lets an untrained model through, so its labels mean nothing.
 SMOKE: Preset = {

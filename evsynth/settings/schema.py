@@ -187,6 +187,8 @@ class Evaluation(ClassifierFit):
     """Steps for each of two classifiers: one learns from the dataset, one from the source."""
     clips_per_class: int = Field(default=48, ge=1, le=10_000)
     """Ungated clips that are generated from the set-aside wordings."""
+    measured_clips: int = Field(default=100, ge=1, le=MAX_CLIPS)
+    """The dataset's usefulness and realism are measured on so many of each class's first clips."""
 
 
 class Compute(Section):
@@ -194,6 +196,8 @@ class Compute(Section):
     """null synthesizes in this process; `local` or an address such as tcp://host:8786 uses Dask."""
     workers: int | None = Field(default=None, ge=1, le=4096)
     """Blocks that this machine works on at once; null takes every core."""
+    checkpoint_seconds: float = Field(default=20.0, ge=0)
+    """Least time between two checkpoints of a training run."""
 
 
 class Settings(Section):

@@ -38,7 +38,6 @@ class Pose(NamedTuple):
     neck: Points
     head: Points
     hips: Points
-    tempo: float
 
 
 def perform(
@@ -70,7 +69,7 @@ def perform(
     if gesture.mirror != (rng.random() < style.mirrored):
         limbs.reverse()
     right, left = _mirrored(limbs[0]), limbs[1]
-    return _on_trunk(right, left, draw(style.lean, rng) * swell * np.sin(phase), times, tempo, rng)
+    return _on_trunk(right, left, draw(style.lean, rng) * swell * np.sin(phase), times, rng)
 
 
 def draw(ranges: ArrayLike, rng: np.random.Generator) -> NDArray[np.float64]:
@@ -167,7 +166,6 @@ def _on_trunk(
     left: Limb,
     lean: NDArray[np.float64],
     times: NDArray[np.float64],
-    tempo: float,
     rng: np.random.Generator,
 ) -> Pose:
     """Put the arms on a trunk that sways by itself, and recoils from them."""
@@ -191,4 +189,4 @@ def _on_trunk(
         for limb in (right, left)
     )
     head = placed(np.array([rng.normal(0, 1), rng.uniform(19, 24), 3]) + nod)
-    return Pose(right, left, placed(np.zeros(3)), head, hips + 0.6 * shift, tempo)
+    return Pose(right, left, placed(np.zeros(3)), head, hips + 0.6 * shift)

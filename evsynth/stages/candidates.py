@@ -7,7 +7,6 @@ from evsynth.models.store import Model
 from evsynth.quality.gate import Gate
 from evsynth.settings.schema import Settings
 from evsynth.synthesis.block import BlockMaker
-from evsynth.synthesis.novelty import with_few_copies
 from evsynth.synthesis.prompter import Prompter
 from evsynth.synthesis.sampler import Sampler
 from evsynth.workspace import Workspace
@@ -21,11 +20,10 @@ def block_maker(
         Model(workspace.model("classifier")).classifier,
     )
     prompter, duration_us = Prompter(generator), settings.dataset.duration_us
-    maker = BlockMaker(
+    return BlockMaker(
         Sampler(generator.codec, generator.denoiser, settings.sampling, duration_us, settings.augmentation),
         settings.cleaning,
         Gate(classifier, Dataset(workspace.real), duration_us, settings.gate),
         {name: prompter.read(wordings) for name, wordings in prompts.items()},
         seed,
     )
-    return with_few_copies(maker)

@@ -5,14 +5,13 @@ import json
 import re
 import shutil
 from collections.abc import Iterable
-from functools import cache, reduce
-from operator import getitem
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from evsynth.files import new_file, sha256, visible_files
 from evsynth.settings.schema import Settings
-from evsynth.stages.graph import read_stages
+from evsynth.stages.graph import parameters, read_stages
 from evsynth.workspace import Workspace
 
 PACKAGE = Path(__file__).parents[1]
@@ -58,12 +57,16 @@ def data_digest(workspace: Workspace, paths: Iterable[Path]) -> str:
 
 def resumable(workspace: Workspace, settings: Settings, stage: str, but: Iterable[str] = ()) -> Path:
     """A folder for a stage's unfinished work, named by its dependencies and parameters in `dvc.yaml`, `but`
-    those that the work does not depend on. Folders from other inputs are stale, and are removed."""
+    those that the work does not depend on."""
     definition = read_stages(workspace)[stage]
-    values = settings.model_dump()
-    params = {key: reduce(getitem, key.split("."), values) for key in definition["params"] if key not in but}
+    params = {key: value for key, value in parameters(definition, settings).items() if key not in but}
     deps = data_digest(workspace, (workspace.root / path for path in definition["deps"] if path not in but))
-    folder = workspace.scratch / stage / digest([params, deps])[:16]
+    return only_folder(workspace.scratch / stage, [params, deps])
+
+
+def only_folder(parent: Path, inputs: object) -> Path:
+    """The folder in `parent` that `inputs` name. Those from other inputs are stale, and are removed."""
+    folder = parent / digest(inputs)[:16]
     folder.mkdir(parents=True, exist_ok=True)
     for stale in set(folder.parent.iterdir()) - {folder}:
         shutil.rmtree(stale)

@@ -1,9 +1,9 @@
 """Measure the models and the dataset. Only this stage reads the source's test clips."""
 
 import json
-import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from evsynth.quality.verdict import FEWEST_CLIPS, verdict
 from evsynth.report.sheet import sheet
 from evsynth.settings.schema import Settings
 from evsynth.stages.candidates import block_maker
-from evsynth.stages.digests import data_digest, resumable
+from evsynth.stages.digests import data_digest, only_folder, resumable
 from evsynth.synthesis.block import Block, BlockMaker
 from evsynth.synthesis.executor import workers
 from evsynth.synthesis.sampler import clip_seed
@@ -36,62 +36,84 @@ DIGITS = 4
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
+    """Each part's result is kept under its own inputs, so a dataset that grows is not measured afresh."""
     real, dataset = Dataset(workspace.real), Dataset(workspace.synthesis)
-    prompts = read_prompt_table(workspace.curated)
-    # The source's checkpoint stays: what its clips teach does not change with the dataset.
-    apart = ["data/synthesis", "data/prompts.parquet", "data/models/autoencoder", "data/models/diffusion"]
+    models = ["data/prompts.parquet", *(f"data/models/{name}" for name in settings.starts())]
     scratch = resumable(
-        workspace, settings, "evaluate", but=[*apart, "data/models/classifier", "sampling", "cleaning"]
+        workspace, settings, "evaluate", but=[*models, "data/synthesis", "sampling", "cleaning"]
     )
-    on_source = _trained([real], settings, scratch / "source.safetensors")
-    usefulness = _usefulness(
-        real, dataset, on_source, settings, scratch / data_digest(workspace, [dataset.folder])[:16]
+    on_source = cache(lambda: _trained([real], settings, scratch / "source.safetensors"))
+    sampling = settings.sampling.model_copy(update={"deformation": dataset.provenance["deformation"]})
+    settings = settings.model_copy(update={"sampling": sampling})
+    generator = [
+        data_digest(workspace, (workspace.root / path for path in models)),
+        settings.model_dump(include={"sampling", "cleaning"}),
+    ]
+    first = dataset.first(settings.evaluate.measured_clips * len(dataset.classes))
+    # The gate's scores vouch for a clip's events, in whichever file it lies.
+    clips = [row | {"file": None} for row in first.rows]
+    of_models = _kept(
+        scratch / "models", generator, lambda _: _models(workspace, settings, real, on_source())
+    )
+    of_clips = _kept(
+        scratch / "clips", [generator, clips], lambda own: _clips(real, first, on_source(), settings, own)
     )
 
-    trained, held_out = by_class(prompts, "train"), by_class(prompts, "held_out")
-    unseen = {name: held_out[name] or trained[name] for name in dataset.classes}
-    maker = block_maker(workspace, settings, unseen, clip_seed(settings.seed))
-    before_gate, confusion = recognition(_ungated(maker, settings), on_source, dataset.classes)
     gate, yield_by_class = yields(dataset)
-    source = real.provenance["source"]
-    ratios, histograms = realism(dataset, real, 0 if source["real"] else settings.sampling.noise_hz or 0)
-    statuses = Counter(prompt.status for prompt in prompts)
-    validation = real.split("validation")
-    codec, rng = Model(workspace.model("autoencoder")).codec, np.random.default_rng(settings.seed)
-    metrics = {
-        "dataset": contents(dataset),
-        "curation": {
-            "prompts": len(prompts),
-            "dropped": statuses["dropped"],
-            "held_out": statuses["held_out"],
-            "held_out_refused": sum(
-                bool(reading.refusal)
-                for name, own in maker.wordings.items()
-                if held_out[name]
-                for reading in own
-            ),
-        },
-        "autoencoder": reconstruction(codec, sample(real, validation or real.split("train")), rng),
-        "gate": {
-            "validation_accuracy": accuracy(maker.gate.classifier, real, validation),
-            "validation_clips": len(validation),
-            **gate,
-        },
-        "before_gate": before_gate,
-        "usefulness": usefulness,
-        "realism": ratios,
-    }
+    metrics = {"dataset": contents(dataset), **of_models, **of_clips, "gate": of_models["gate"] | gate}
+    quality = {key: metrics.pop(key) for key in ("confusion", "distributions")}
     _write(workspace.metrics, metrics)
-    _write(
-        workspace.quality,
-        {"confusion": confusion, "yield_by_class": yield_by_class, "distributions": histograms},
-    )
+    _write(workspace.quality, quality | {"yield_by_class": yield_by_class})
 
+    source = real.provenance["source"]
     classes = dataset.classes[:SHOWN_CLASSES]
     title = f"{'Real' if source['real'] else 'Simulated'}: {source['title']}"
     panels = {title: _first_clips(real, classes), "Generated": _first_clips(dataset, classes)}
     with new_file(workspace.comparison, force=True) as partial:
         sheet(panels, classes, min(SHOWN_US, -(-settings.dataset.duration_us // 12))).save(partial)
+
+
+def _kept(folder: Path, inputs: object, measure: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
+    """What `measure` gives, unless it has given it for these inputs. It gets a folder for its checkpoints."""
+    result = only_folder(folder, inputs) / "result.json"
+    if not result.exists():
+        _write(result, measure(result.parent))
+    return json.loads(result.read_bytes())
+
+
+def _models(workspace: Workspace, settings: Settings, real: Dataset, second: Recogniser) -> dict[str, Any]:
+    prompts = read_prompt_table(workspace.curated)
+    trained, held_out = by_class(prompts, "train"), by_class(prompts, "held_out")
+    unseen = {name: held_out[name] or trained[name] for name in real.classes}
+    maker = block_maker(workspace, settings, unseen, clip_seed(settings.seed))
+    before_gate, confusion = recognition(_ungated(maker, settings), second, real.classes)
+    statuses, validation = Counter(prompt.status for prompt in prompts), real.split("validation")
+    codec, rng = Model(workspace.model("autoencoder")).codec, np.random.default_rng(settings.seed)
+    readings = (reading for name, own in maker.wordings.items() if held_out[name] for reading in own)
+    return {
+        "curation": {
+            "prompts": len(prompts),
+            "dropped": statuses["dropped"],
+            "held_out": statuses["held_out"],
+            "held_out_refused": sum(bool(reading.refusal) for reading in readings),
+        },
+        "autoencoder": reconstruction(codec, sample(real, validation or real.split("train")), rng),
+        "gate": {
+            "validation_accuracy": accuracy(maker.gate.classifier, real, validation),
+            "validation_clips": len(validation),
+        },
+        "before_gate": before_gate,
+        "confusion": confusion,
+    }
+
+
+def _clips(
+    real: Dataset, dataset: Dataset, on_source: Recogniser, settings: Settings, scratch: Path
+) -> dict[str, Any]:
+    noise_hz = 0 if real.provenance["source"]["real"] else settings.sampling.noise_hz or 0
+    ratios, histograms = realism(dataset, real, noise_hz)
+    usefulness = _usefulness(real, dataset, on_source, settings, scratch)
+    return {"usefulness": usefulness, "realism": ratios, "distributions": histograms}
 
 
 def _usefulness(
@@ -118,7 +140,6 @@ def _usefulness(
         scores |= {"verdict": verdict(alone, both), "verdict_clips": len(unseen)}
         if both:
             scores |= {"real_alone": sum(alone) / len(alone), "real_and_generated": sum(both) / len(both)}
-    shutil.rmtree(scratch, ignore_errors=True)
     return scores
 
 
@@ -127,7 +148,8 @@ def _trained(datasets: list[Dataset], settings: Settings, checkpoint: Path) -> R
     seed, first = clip_seed(settings.seed), datasets[0]
     torch.manual_seed(seed)
     classifier = new_classifier(settings.evaluate.network, first.clip(first.rows[0]).sensor, first.classes)
-    fit(classifier, datasets, settings.evaluate, settings.augmentation, Run(seed, checkpoint))
+    run = Run(seed, checkpoint, settings.compute.checkpoint_seconds)
+    fit(classifier, datasets, settings.evaluate, settings.augmentation, run)
     return classifier
 
 

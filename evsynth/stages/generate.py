@@ -9,6 +9,7 @@ from evsynth.events.clip import Clip
 from evsynth.files import new_folder
 from evsynth.formats.dataset import Row, write_dataset
 from evsynth.models.config import SHIPPED
+from evsynth.models.device import best_device
 from evsynth.models.store import Model
 from evsynth.names import class_key
 from evsynth.report.publish import write_report
@@ -44,7 +45,8 @@ class Request:
         # A workspace that trains nothing has no other weights, and need not be built first.
         own = found if (settings.diffusion.start, settings.diffusion.steps) != ("shipped", 0) else None
         self.model = Model(own.model("diffusion") if own else SHIPPED)
-        say(f"Using the weights of the workspace {own.root}" if own else "Using the shipped weights")
+        weights = f"weights of the workspace {own.root}" if own else "shipped weights"
+        say(f"Using the {weights}, on {best_device()}")
         self.readings, self.n, self.seed = Prompter(self.model).read(prompts), n, seed
         require_served(self.readings)
         for reading in self.readings[:ECHOED]:

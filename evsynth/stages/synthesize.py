@@ -14,6 +14,7 @@ from evsynth.stages.digests import resumable
 from evsynth.synthesis.fill import LowYield, fill
 from evsynth.synthesis.harvest import write_accepted, write_rejects, write_uncleaned
 from evsynth.synthesis.journal import Journal
+from evsynth.synthesis.novelty import with_few_copies
 from evsynth.synthesis.prompter import Reading
 from evsynth.text.prompt_table import by_class, read_prompt_table
 from evsynth.workspace import Workspace
@@ -27,12 +28,14 @@ def run(workspace: Workspace, settings: Settings) -> None:
     provenance = Model(workspace.model("diffusion")).credentials()
     provenance["models"]["classifier"] = Model(workspace.model("classifier")).hashes()["classifier"]
     shutil.rmtree(workspace.rejects, ignore_errors=True)
+    maker = block_maker(workspace, settings, prompts, settings.seed)
+    if settings.gate.check_class:
+        maker = replace(
+            maker, wordings={name: _understood(name, own) for name, own in maker.wordings.items()}
+        )
+    maker = with_few_copies(maker)
+    provenance["deformation"] = maker.sampler.settings.deformation
     try:
-        maker = block_maker(workspace, settings, prompts, settings.seed)
-        if settings.gate.check_class:
-            maker = replace(
-                maker, wordings={name: _understood(name, own) for name, own in maker.wordings.items()}
-            )
         rows = fill(maker, wanted.clips_per_class, journal, settings.compute)
     except LowYield as low:
         with new_folder(workspace.rejects) as folder:
@@ -47,11 +50,13 @@ def run(workspace: Workspace, settings: Settings) -> None:
 
 def _understood(name: str, readings: Sequence[Reading]) -> list[Reading]:
     """A model that has not trained on a wording may not see its class in it. No clip gets such a caption."""
-    kept = [reading for reading in readings if not reading.refusal and reading.class_name == name]
+    kept = []
     for reading in readings:
         if reading.refusal or reading.class_name != name:
             fault = reading.refusal or f"asks for {reading.class_name!r}"
             say(f"Left out of class {name!r}: {reading.prompt!r} {fault}")
+        else:
+            kept.append(reading)
     if not kept:
         raise UserError(
             f"The model understands no prompt of class {name!r}. Reword them, or raise diffusion.steps."

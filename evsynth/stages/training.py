@@ -28,9 +28,8 @@ class TrainingStage:
         self.sensor = Sensor(self.real.rows[0]["width"], self.real.rows[0]["height"])
         folder = start_folder(workspace, settings.starts()[name])
         self.start = Model(folder) if folder else None
-        self.run = Run(
-            settings.seed, resumable(workspace, settings, f"train-{name}") / "checkpoint.safetensors"
-        )
+        checkpoint = resumable(workspace, settings, f"train-{name}") / "checkpoint.safetensors"
+        self.run = Run(settings.seed, checkpoint, settings.compute.checkpoint_seconds)
         torch.manual_seed(settings.seed)
 
     def save(

@@ -5,9 +5,9 @@ the id k · classes + label. So the wanted number only sets where each class sto
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from evsynth.console import progress
+from evsynth.console import progress, say
 from evsynth.errors import UserError
 from evsynth.formats.dataset import Row
 from evsynth.quality.gate import Duplicates
@@ -39,8 +39,8 @@ class LowYield(UserError):
 class Tally:
     """One class's candidates so far."""
 
-    def __init__(self, n_classes: int, wanted: int, settings: GateSettings) -> None:
-        self.n_classes, self.wanted, self.settings = n_classes, wanted, settings
+    def __init__(self, label: int, n_classes: int, wanted: int, settings: GateSettings) -> None:
+        self.label, self.n_classes, self.wanted, self.settings = label, n_classes, wanted, settings
         self.duplicates = Duplicates(settings.duplicate_margin)
         self.rows: list[Row] = []
         self.blocks = self.accepted = 0
@@ -49,27 +49,41 @@ class Tally:
     def missing(self) -> int:
         return self.wanted - self.accepted
 
+    @property
+    def next_block(self) -> Block:
+        return Block(self.label, self.blocks)
+
+    @property
+    def next_id(self) -> int:
+        return len(self.duplicates) * self.n_classes + self.label
+
     def settle(self, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
         """Refuse the duplicates in the next block, and number the clips that are left."""
         for candidate in candidates:
             if candidate.row["reason"] is None and self.duplicates.holds(candidate.sketch):
                 candidate.row["reason"] = "duplicate"
             if candidate.row["reason"] is None:
-                candidate.row["clip_id"] = len(self.duplicates) * self.n_classes + candidate.row["label"]
+                candidate.row["clip_id"] = self.next_id
                 self.duplicates.add(candidate.sketch)
         return candidates
 
-    def recall(self, entry: Entry) -> None:
-        """Do for a block from the journal what `settle` did when it was new."""
+    def recall(self, entry: Entry) -> bool:
+        """Do for a block from the journal what `settle` did when it was new, if its ids still follow on.
+        They may not, after an earlier block was made again on another kind of device."""
+        if next((row["clip_id"] for row in entry.rows if "clip_id" in row), self.next_id) != self.next_id:
+            return False
         for sketch in entry.sketches:
             self.duplicates.add(sketch)
+        return True
 
-    def count(self, entry: Entry) -> None:
-        self.blocks += 1
+    def count(self, entry: Entry) -> int:
+        """Take the next block's candidates until the class is full, and return how many were accepted."""
+        self.blocks, before = self.blocks + 1, self.accepted
         for row in entry.rows:
             if self.missing:
                 self.rows.append(row)
                 self.accepted += row["reason"] is None
+        return self.accepted - before
 
     def complaint(self) -> str | None:
         if not self.missing or self.accepted + GRACE >= self.settings.min_yield * len(self.rows):
@@ -87,27 +101,34 @@ class Tally:
 def fill(maker: BlockMaker, clips_per_class: int, journal: Journal, compute: Compute) -> list[Row]:
     """Every candidate, accepted or refused, up to the one that fills its class."""
     n_classes = len(maker.wordings)
-    tallies = [Tally(n_classes, clips_per_class, maker.gate.settings) for _ in range(n_classes)]
-    with workers(maker, compute) as pool, progress("synthesis", n_classes * clips_per_class, "clip") as bar:
-        while unfilled := [label for label, tally in enumerate(tallies) if tally.missing]:
-            # Classes advance together, so a hopeless one shows early, and never by more than they must.
-            depth = -(-4 * pool.count() // len(unfilled))
-            blocks = [
-                Block(label, tallies[label].blocks + ahead)
-                for label in unfilled
-                for ahead in range(min(depth, -(-tallies[label].missing // maker.sampler.block_size)))
-            ]
-            entries = {block: journal.load(block) for block in blocks}
-            made = pool.map(block for block, entry in entries.items() if entry is None)
-            for block, entry in entries.items():
-                tally = tallies[block.label]
-                if entry is None:
-                    entry = journal.save(block, tally.settle(next(made)))
-                else:
-                    tally.recall(entry)
-                before = tally.accepted
-                tally.count(entry)
-                bar.update(tally.accepted - before)
-                if complaint := tally.complaint():
-                    raise LowYield(complaint, [row for tally in tallies for row in tally.rows])
+    tallies = [Tally(label, n_classes, clips_per_class, maker.gate.settings) for label in range(n_classes)]
+
+    def count(tally: Tally, entry: Entry) -> int:
+        new = tally.count(entry)
+        if complaint := tally.complaint():
+            raise LowYield(complaint, [row for tally in tallies for row in tally.rows])
+        return new
+
+    kept = 0
+    for tally in tallies:
+        while tally.missing and (entry := journal.load(tally.next_block)) and tally.recall(entry):
+            kept += count(tally, entry)
+    if kept:
+        say(f"Resuming from {kept} clips of an earlier run")
+    if kept < (total := n_classes * clips_per_class):
+        with workers(maker, compute) as pool, progress("synthesis", total, "clip", kept) as bar:
+            while any(tally.missing for tally in tallies):
+                for candidates in pool.map(_needed(tallies, maker.sampler.block_size)):
+                    tally = tallies[candidates[0].row["label"]]
+                    bar.update(count(tally, journal.save(tally.next_block, tally.settle(candidates))))
     return [row for tally in tallies for row in tally.rows]
+
+
+def _needed(tallies: Sequence[Tally], size: int) -> Iterator[Block]:
+    """The blocks that are needed even if all that are under way pass whole, going by the tallies as they are
+    when each is asked for. Classes advance together, so that a hopeless one shows early."""
+    ordered = [tally.blocks for tally in tallies]
+    while short := [t.label for t in tallies if t.missing > (ordered[t.label] - t.blocks) * size]:
+        for label in short:
+            yield Block(label, ordered[label])
+            ordered[label] += 1

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 
 from evsynth.events.clip import Clip
 from evsynth.files import new_file, sha256
@@ -34,11 +34,12 @@ class Journal:
         self.folder = folder
 
     def load(self, block: Block) -> Entry | None:
-        if not self._record(block).exists():
+        try:
+            with safe_open(self._record(block), "pt") as file:
+                record = json.loads(file.metadata()["record"])
+                sketches = map(Sketch, file.get_tensor("vectors"), record["noises"])
+        except (FileNotFoundError, SafetensorError):
             return None
-        with safe_open(self._record(block), "pt") as file:
-            record = json.loads(file.metadata()["record"])
-            sketches = map(Sketch, file.get_tensor("vectors"), record["noises"])
         for name, digest in record["sha256"].items():
             if not (self.folder / name).exists() or sha256(self.folder / name) != digest:
                 return None
@@ -69,7 +70,7 @@ class Journal:
         }
         vectors = torch.stack([sketch.vector for sketch in entry.sketches]) if accepted else torch.empty(0)
         with new_file(self._record(block), force=True) as partial:
-            save_file({"vectors": vectors}, partial, {"record": json.dumps(record)})
+            partial.write_bytes(save({"vectors": vectors}, {"record": json.dumps(record)}))
         return entry
 
     def clip(self, stored: Row) -> Clip:

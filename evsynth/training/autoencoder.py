@@ -13,6 +13,7 @@ from evsynth.settings.schema import Augmentation, AutoencoderTraining
 from evsynth.training.augment import noise_events, packed, unpacked, with_noise
 from evsynth.training.checkpoint import CurvePoint
 from evsynth.training.clips import ClipPool
+from evsynth.training.collapse import require_alive
 from evsynth.training.loop import Run, train
 from evsynth.training.phase import Phase
 
@@ -59,5 +60,7 @@ def train_codec(
     voxels = CALIBRATION_SPANS * 2 * spec.frames * sensor.width * sensor.height
     wanted = min(max(CALIBRATION_VOXELS // voxels, FEWEST_CLIPS), MOST_CLIPS)
     rows = [own[n % len(own)] for n in rng.permutation(max(len(own), wanted))[:wanted]]
-    codec.calibrate([pool.excerpt(row, rng, codec.span_us, CALIBRATION_SPANS) for row in rows], rng)
+    clips = [pool.excerpt(row, rng, codec.span_us, CALIBRATION_SPANS) for row in rows]
+    require_alive(codec, clips, settings.steps)
+    codec.calibrate(clips, rng)
     return curve

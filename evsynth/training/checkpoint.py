@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch import nn
 
 from evsynth.files import new_file
@@ -27,23 +27,24 @@ def save_checkpoint(
     for phase, optimiser in enumerate(optimisers):
         for parameter, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{phase}/{parameter}/{name}": tensor for name, tensor in state.items()}
+    content = save(
+        {key: tensor.contiguous() for key, tensor in tensors.items()}, {"curve": json.dumps(curve)}
+    )
     with new_file(path, force=True) as partial:
-        save_file(
-            {key: tensor.contiguous() for key, tensor in tensors.items()},
-            partial,
-            {"curve": json.dumps(curve)},
-        )
+        partial.write_bytes(content)
 
 
 def load_checkpoint(
     path: Path, network: nn.Module, optimisers: Sequence[torch.optim.Optimizer]
 ) -> list[CurvePoint]:
-    """Restore the network and optimisers, and return the curve so far: empty, if there is no checkpoint."""
-    if not path.exists():
+    """Restore the network and optimisers, and return the curve so far: empty, without a whole checkpoint."""
+    try:
+        opened = safe_open(path, "pt")
+    except (FileNotFoundError, SafetensorError):
         return []
     weights = {}
     states = [optimiser.state_dict() for optimiser in optimisers]
-    with safe_open(path, "pt") as file:
+    with opened as file:
         for key in file.keys():  # noqa: SIM118
             owner, name = key.split("/", 1)
             if owner == "network":

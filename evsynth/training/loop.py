@@ -12,10 +12,10 @@ from torch import nn
 from evsynth.console import progress, say
 from evsynth.errors import UserError
 from evsynth.models.device import best_device
+from evsynth.settings.schema import Compute
 from evsynth.training.checkpoint import CurvePoint, load_checkpoint, save_checkpoint
 from evsynth.training.phase import Phase, Stepper, Steps
 
-CHECKPOINT_SECONDS = 20
 CURVE_POINTS = 40
 WARM_UP = 0.05
 
@@ -26,6 +26,7 @@ class Run:
 
     seed: int
     checkpoint: Path
+    checkpoint_seconds: float = Compute().checkpoint_seconds
 
 
 def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePoint]:
@@ -36,7 +37,8 @@ def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePo
     optimisers = [optimiser for stepper in steppers for optimiser in stepper.optimisers]
     curve = load_checkpoint(run.checkpoint, network, optimisers)
     step = curve[-1].step if curve else 0
-    say(f"Training on {device}" + (f", resuming from step {step}" if step else ""))
+    if step:
+        say(f"Resuming from step {step}")
     first, saved = 0, time.monotonic()
     for phase, stepper in zip(phases, steppers, strict=True):
         last = first + phase.steps
@@ -61,7 +63,7 @@ def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePo
                     )
                 curve.append(CurvePoint(step, phase.name, loss, _validate(network, stepper, run.seed)))
                 bar.set_postfix(loss=f"{loss:.4f}", refresh=False)
-                if step == last or time.monotonic() - saved > CHECKPOINT_SECONDS:
+                if step == last or time.monotonic() - saved >= run.checkpoint_seconds:
                     save_checkpoint(run.checkpoint, network, optimisers, curve)
                     saved = time.monotonic()
         first = last

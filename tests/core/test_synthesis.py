@@ -1,4 +1,4 @@
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -81,6 +81,15 @@ def test_duplicates(maker, bars):
     assert duplicates.holds(sketch(retimed(first)))
 
 
+def test_only_so_many_clips_are_remembered(maker, bars):
+    first, *others = (maker.gate.copies.sketcher.sketch(bars.clip(row)) for row in bars.split("validation"))
+    duplicates = Duplicates(0.1, remembered=5)
+    for sketch in [first, *others[:6]]:
+        duplicates.add(sketch)
+    assert [duplicates.holds(sketch) for sketch in [first, *others[:7]]] == [False] * 2 + [True] * 5 + [False]
+    assert len(duplicates) == 7
+
+
 def test_every_class_is_filled_exactly(maker, tmp_path):
     dataset = build(maker, tmp_path, 25)
     manifest, rejected = (
@@ -112,6 +121,23 @@ def test_a_damaged_block_is_made_again(maker, tmp_path):
     (tmp_path / "journal/events/000-000000.parquet").write_bytes(b"torn")
     (tmp_path / "journal/001-000001.safetensors").unlink()
     assert clips(build(maker, tmp_path, 30, "second")) == expected
+
+
+def test_blocks_whose_ids_no_longer_follow_on_are_made_again(maker, tmp_path):
+    """As when a damaged block is made again on another device, and fewer of its clips pass."""
+    build(maker, tmp_path, 30, "first")
+    (tmp_path / "journal/000-000000.safetensors").unlink()
+    stricter = replace(maker, gate=copy(maker.gate))
+    stricter.gate.min_events = np.median([c.row["n_events"] for c in maker(Block(0, 0))])
+    build(stricter, tmp_path, 1, "between")
+    assert [row["clip_id"] for row in build(maker, tmp_path, 30, "second").rows] == list(range(60))
+
+
+def test_no_block_is_made_that_is_not_needed(maker, tmp_path):
+    dataset = build(maker, tmp_path, 40, workers=3)
+    last = [max(row["candidate"] for row in dataset.rows if row["label"] == label) for label in (0, 1)]
+    needed = sum(number // maker.sampler.block_size + 1 for number in last)
+    assert len(list((tmp_path / "journal").glob("*.safetensors"))) == needed
 
 
 def test_clips_are_the_same_wherever_they_are_made(maker, tmp_path):

@@ -16,7 +16,6 @@ from evsynth.models.warps import random_warps, warped
 from evsynth.quality.measures import accuracy
 from evsynth.settings.networks import ClassifierSpec, CodecSpec
 from evsynth.settings.schema import Augmentation, AutoencoderTraining, ClassifierFit
-from evsynth.training import loop
 from evsynth.training.augment import packed, unpacked, with_noise
 from evsynth.training.autoencoder import train_codec
 from evsynth.training.classifier import train_classifier
@@ -47,7 +46,7 @@ def fit(checkpoint, interrupt_at=None, learning_rate=0.1, scale=1.0, optimiser="
         Phase(name, network[i], batches, loss, 80, learning_rate, optimiser=optimiser)
         for name, i in [("in", 0), ("out", 2)]
     ]
-    return network, train(network, phases, Run(7, checkpoint)), len(calls)
+    return network, train(network, phases, Run(7, checkpoint, 0)), len(calls)
 
 
 def test_phases_run_in_order_and_learn(tmp_path):
@@ -58,9 +57,8 @@ def test_phases_run_in_order_and_learn(tmp_path):
 
 @pytest.mark.parametrize("interrupt_at", [30, 81, 131])
 @pytest.mark.parametrize("optimiser", ["adamw", "muon"])
-def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, interrupt_at, optimiser):
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, interrupt_at, optimiser):
     options = {"optimiser": optimiser, "width": 32, "learning_rate": 0.01}
-    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     whole, whole_curve, _ = fit(tmp_path / "whole", **options)
     with pytest.raises(KeyboardInterrupt):
         fit(tmp_path / "broken", interrupt_at, **options)
@@ -74,6 +72,30 @@ def test_a_loss_that_is_no_number_stops_training(tmp_path):
     with pytest.raises(UserError, match="The in loss is nan"):
         fit(tmp_path / "checkpoint", scale=float("nan"))
     assert not (tmp_path / "checkpoint").exists()
+
+
+def test_a_torn_checkpoint_is_no_checkpoint(tmp_path):
+    (tmp_path / "torn").write_bytes(b"")
+    assert fit(tmp_path / "torn")[1] == fit(tmp_path / "none")[1]
+
+
+@pytest.mark.parametrize(
+    ("base_rate", "values", "message"),
+    [
+        (-30, {"steps": 1}, "next to no events"),
+        (-3, {"steps": 60, "learning_rate": 1.0}, "the same events for every clip"),
+        (-3, {"steps": 200, "divergence_weight": 1000.0}, "the same events for every clip"),
+    ],
+)
+def test_a_collapsed_decoder_stops_training(bars, tmp_path, base_rate, values, message):
+    torch.manual_seed(0)
+    codec, settings = (
+        PoissonCodec(CodecSpec(width=4), Sensor(24, 14)),
+        AutoencoderTraining(batch_size=8, **values),
+    )
+    codec.log_base_rate.data.fill_(base_rate)
+    with pytest.raises(UserError, match=f"collapsed: it gives {message}"):
+        train_codec(codec, bars, settings, Augmentation(), Run(0, tmp_path / "checkpoint"))
 
 
 def test_training_in_bfloat16(bars, model, tmp_path, monkeypatch):

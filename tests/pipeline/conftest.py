@@ -1,11 +1,19 @@
 """Whole builds with the smoke recipe. The recordings are made up, in N-MNIST's layout but on another sensor
 and of other lengths, so that nothing passes by assuming that data set's."""
 
+import os
+import re
 import shutil
+import signal
+import subprocess
+import time
 import zipfile
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import pytest
+from filelock import FileLock
 from ruamel.yaml import YAML
 
 WIDTH, HEIGHT = 28, 20
@@ -30,15 +38,33 @@ def recording(digit, rng):
 
 
 @pytest.fixture(scope="session")
-def archive(tmp_path_factory):
-    path, rng = tmp_path_factory.mktemp("private recordings") / "made up.zip", np.random.default_rng(0)
-    with zipfile.ZipFile(path, "w") as file:
-        for digit in range(10):
-            for number in range(11):
-                file.writestr(
-                    f"{'Test' if number == 10 else 'Train'}/{digit}/{number}.bin", recording(digit, rng)
-                )
-    return path
+def once(tmp_path_factory, worker_id):
+    """Make a path that all of pytest's workers share, unless one of them has."""
+    root = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+    def once(name, make):
+        path = root / name
+        path.parent.mkdir(exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            if not path.with_suffix(".made").exists():
+                make(path)
+                path.with_suffix(".made").touch()
+        return path
+
+    return once
+
+
+@pytest.fixture(scope="session")
+def archive(once):
+    def make(path):
+        rng = np.random.default_rng(0)
+        with zipfile.ZipFile(path, "w") as file:
+            for digit in range(10):
+                for number in range(11):
+                    name = f"{'Test' if number == 10 else 'Train'}/{digit}/{number}.bin"
+                    file.writestr(name, recording(digit, rng))
+
+    return once("private recordings/made up.zip", make)
 
 
 @pytest.fixture(scope="session")
@@ -65,11 +91,9 @@ def init(run, archive):
 
 
 @pytest.fixture(scope="session")
-def built(run, init, tmp_path_factory):
+def built(run, init, once):
     """A finished workspace. Tests that change it take `workspace` instead."""
-    folder = init(tmp_path_factory.mktemp("built") / "my workspace")
-    run("dvc", "repro", cwd=folder)
-    return folder
+    return once("built/my workspace", lambda folder: run("dvc", "repro", cwd=init(folder)))
 
 
 @pytest.fixture
@@ -86,3 +110,76 @@ def repro(run):
         return [line.split()[-1] for line in lines if line.startswith("> evsynth stage")]
 
     return repro
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def eventually(condition, seconds=240, pause=0.1):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline
+            time.sleep(pause)
+        return result
+
+    return eventually
+
+
+@pytest.fixture(scope="session")
+def processes_in():
+    def processes_in(folder, word=""):
+        found = psutil.process_iter(["cwd", "cmdline"])
+        return [
+            p for p in found if p.info["cwd"] == str(folder) and word in " ".join(p.info["cmdline"] or [])
+        ]
+
+    return processes_in
+
+
+class Started(subprocess.Popen):
+    """A command in a process group of its own, as a shell starts it."""
+
+    def __init__(self, command, log, **options):
+        self.log = log
+        with log.open("w") as file:
+            # A job in the background would hand down that Ctrl-C is ignored.
+            super().__init__(
+                command,
+                stdout=file,
+                stderr=file,
+                process_group=0,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                **options,
+            )
+
+    def printed(self):
+        return self.log.read_text()
+
+    def interrupt(self):
+        os.killpg(self.pid, signal.SIGINT)
+
+
+@pytest.fixture
+def start(environment, tmp_path_factory):
+    """Start a command and go on. Whatever is left of it is killed after the test."""
+    started, logs = [], tmp_path_factory.mktemp("logs")
+
+    def start(*command, cwd, env=None):
+        words, log = list(map(str, command)), logs / str(len(started))
+        started.append(Started(words, log, cwd=cwd, env=environment | (env or {})))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def blocks():
+    def blocks(page, language="sh", heading=None):
+        """The code on a page of the manual, or under one of its headings."""
+        text = page.read_text().split(f"## {heading}\n")[1].split("\n## ")[0] if heading else page.read_text()
+        return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+    return blocks

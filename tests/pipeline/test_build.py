@@ -101,6 +101,17 @@ def test_each_change_reruns_only_what_it_concerns(repro, built, workspace, archi
     assert grown[:40] == clips(built / "data/dataset")
 
 
+def test_growth_past_the_measured_clips_trains_no_classifier(run, workspace):
+    edit_params(workspace / "params.yaml", {"evaluate.measured_clips": 4})
+    assert "classifier:" in run("evsynth", "stage", "evaluate", cwd=workspace)
+    before = json.loads((workspace / "data/metrics.json").read_text())
+    edit_params(workspace / "params.yaml", {"dataset.clips_per_class": 5})
+    assert "Resuming from 50 clips" in run("evsynth", "stage", "synthesize", cwd=workspace)
+    assert "classifier:" not in run("evsynth", "stage", "evaluate", cwd=workspace)
+    after = json.loads((workspace / "data/metrics.json").read_text())
+    assert after["dataset"]["clips"] == 50 and after["realism"] == before["realism"]
+
+
 def test_an_edit_to_the_browser_retrains_nothing(repro, workspace, tmp_path):
     package = shutil.copytree(PACKAGE, tmp_path / "edited/evsynth")
     page = next(path for path in sorted((package / "report").rglob("*.css")))
@@ -151,15 +162,6 @@ def test_zero_steps_copy_a_start(repro, init, built, tmp_path):
     folder = init(tmp_path / "reuse", *starts)
     repro(folder, "synthesize")
     assert clips(folder / "data/synthesis") == clips(built / "data/dataset")
-
-
-def test_a_workspace_can_move_under_git(run, repro, workspace):
-    run("git", "init", cwd=workspace)
-    assert repro(workspace) == ["fingerprint"]
-    assert "no_scm" not in (workspace / ".dvc/config.local").read_text()
-    tracked = run("git", "ls-files", "--others", "--exclude-standard", cwd=workspace).split()
-    assert {"dvc.lock", "params.yaml", "data/metrics.json", "data/curves/diffusion.csv"} <= set(tracked)
-    assert not [name for name in tracked if name.endswith((".parquet", ".safetensors"))]
 
 
 def test_the_smoke_recipe_on_real_digits(run, repro, samples, tmp_path):

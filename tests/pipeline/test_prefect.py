@@ -4,10 +4,8 @@ import json
 import signal
 import socket
 import subprocess
-import time
 from urllib.request import Request, urlopen
 
-import psutil
 import pytest
 
 from evsynth.settings.params import edit_params, read_params
@@ -17,21 +15,8 @@ from evsynth.workspace import Workspace
 DEPLOYMENT = ["prefect", "deployment", "run", "build-dataset/local"]
 
 
-def eventually(condition, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
-
-
-def processes_in(folder, word=""):
-    found = psutil.process_iter(["cwd", "cmdline"])
-    return [p for p in found if p.info["cwd"] == str(folder) and word in " ".join(p.info["cmdline"] or [])]
-
-
 @pytest.fixture(scope="module")
-def served(init, environment, tmp_path_factory):
+def served(init, environment, tmp_path_factory, eventually, processes_in):
     folder = init(tmp_path_factory.mktemp("served"), "dataset.clips_per_class=9")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -57,7 +42,7 @@ def served(init, environment, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def finished(served, environment):
+def finished(served, environment, eventually, processes_in):
     """A first run, during which one stage is killed."""
     folder, api = served
     command = [*DEPLOYMENT, "--watch", "--watch-interval", "1", "-p", "clips_per_class=4"]
@@ -84,7 +69,7 @@ def test_both_ways_in_leave_the_same_lock(served, finished, built, repro):
     assert repro(folder) == ["fingerprint"]
 
 
-def test_a_task_a_stage_and_a_killed_one_is_tried_again(served, finished):
+def test_a_task_a_stage_and_a_killed_one_is_tried_again(served, finished, eventually):
     folder, api = served
     stages = list(read_stages(Workspace(folder)))
     eventually(
@@ -102,7 +87,7 @@ def test_metrics_and_a_picture_are_artifacts(served, finished):
     assert artifacts["clips"].startswith("data:image/png;base64,iVBOR")
 
 
-def test_the_server_listens_on_loopback_alone_and_its_port_is_not_shared(run, served):
+def test_the_server_listens_on_loopback_alone_and_its_port_is_not_shared(run, served, processes_in):
     folder, _ = served
     sockets = [
         c for process in processes_in(folder) for c in process.net_connections() if c.status == "LISTEN"
@@ -111,7 +96,7 @@ def test_the_server_listens_on_loopback_alone_and_its_port_is_not_shared(run, se
     assert "is in use" in run("evsynth", "serve", cwd=folder, fails=True)
 
 
-def test_a_mistake_is_not_tried_again(run, served, finished):
+def test_a_mistake_is_not_tried_again(run, served, finished, eventually):
     folder, api = served
     prompts = folder / "prompts/n-mnist.yaml"
     prompts.rename(folder / "aside")
@@ -131,11 +116,19 @@ def test_a_bad_parameter_leaves_the_settings_alone(run, served, finished):
     assert read_params(folder / "params.yaml")["dataset"]["clips_per_class"] == 4
 
 
-def test_a_cancelled_run_leaves_no_stage_behind(run, served, finished):
+def test_a_cancelled_run_leaves_no_stage_behind_and_the_next_goes_on(
+    run, served, finished, eventually, processes_in
+):
     folder, api = served
-    edit_params(folder / "params.yaml", {"autoencoder.steps": 1_000_000})
+    edit_params(folder / "params.yaml", {"compute.checkpoint_seconds": 0, "autoencoder.steps": 80})
     run(*DEPLOYMENT, cwd=folder)
-    eventually(lambda: processes_in(folder, "evsynth stage train-autoencoder"))
+    [stage, *_] = eventually(lambda: processes_in(folder, "bin/evsynth stage train-autoencoder"))
+    eventually(lambda: any(folder.glob(".evsynth/train-autoencoder/*/*.safetensors")), pause=0.002)
+    stage.suspend()
     run("prefect", "flow-run", "cancel", latest(api)["id"], cwd=folder)
     eventually(lambda: not processes_in(folder, "evsynth stage") + processes_in(folder, "dvc repro"), 60)
     eventually(lambda: latest(api)["state_type"] == "CANCELLED", 60)
+    assert "Resuming from step" in run("dvc", "repro", "train-autoencoder", cwd=folder)
+    resumed = (folder / "dvc.lock").read_text()
+    assert "Resuming" not in run("dvc", "repro", "--force", "--single-item", "train-autoencoder", cwd=folder)
+    assert (folder / "dvc.lock").read_text() == resumed

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -53,14 +54,16 @@ def clips(prompter):
 
 
 @pytest.fixture(scope="module")
-def default(run, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("default") / "workspace"
-    run("evsynth", "init", folder, *(f"--set={setting}" for setting in SMALL))
+def default(run, blocks, tmp_path_factory):
+    """The tutorial's build, made small."""
+    init, cd, build = blocks(TEMPLATE / "docs/tutorial.md", heading="Build")[0].split("\n", 2)
+    folder = tmp_path_factory.mktemp("default") / cd.split()[1]
+    run(*init.split(), *(f"--set={setting}" for setting in SMALL), cwd=folder.parent)
     (folder / "prompts/simulator.yaml").write_text(
         "air guitar: [a lad mimes a guitar solo, a dog runs on a beach, someone claps]\n"
         "left hand wave: [waving goodbye with the left hand]\n"
     )
-    return folder, run("dvc", "repro", cwd=folder)
+    return folder, run("bash", "-ec", build, cwd=folder)
 
 
 def test_the_weights_are_small_simulated_and_of_todays_gestures():
@@ -151,6 +154,21 @@ def test_the_default_build_trains_nothing_and_captions_no_clip_wrongly(default):
     assert pd.read_parquet(folder / "data/real/manifest.parquet").prompt.notna().all()
 
 
+def test_the_rest_of_the_tutorial(run, blocks, default):
+    (folder, output), page = default, TEMPLATE / "docs/tutorial.md"
+    assert (
+        "is sound: 6 clips" in output and len(re.findall(r"^Running \S+ on (cpu|cuda)$", output, re.M)) == 9
+    )
+    [code] = blocks(page, "python")
+    assert "waving goodbye" in run(sys.executable, "-c", code, cwd=folder)
+    run("bash", "-ec", "".join(blocks(page)[1:]), cwd=folder)
+    assert len(list(folder.parent.glob("gestures-hdf5/clips/*.h5"))) == 6
+    assert [row["class_name"] for row in evsynth.open(folder.parent / "two").rows] == [
+        "air drums",
+        "left hand wave",
+    ]
+
+
 def test_a_changed_gesture_trains_although_steps_are_zero(default, tmp_path):
     folder = shutil.copytree(default[0], tmp_path / "copy", ignore=shutil.ignore_patterns("data", "cache"))
     gestures, workspace = folder / "gestures.yaml", Workspace(folder)
@@ -160,11 +178,9 @@ def test_a_changed_gesture_trains_although_steps_are_zero(default, tmp_path):
         assert [bool(training.steps) for training in settings.starts().values()] == [False, trains, trains]
 
 
-def test_the_manuals_new_gesture_is_learned(run, default, tmp_path):
+def test_the_manuals_new_gesture_is_learned(run, blocks, default, tmp_path):
     folder = shutil.copytree(default[0], tmp_path / "copy")
-    gesture, prompts = re.findall(
-        r"```yaml\n(.*?)```", (TEMPLATE / "docs/gestures.md").read_text(), re.DOTALL
-    )
+    gesture, prompts = blocks(TEMPLATE / "docs/gestures.md", "yaml")
     with (folder / "gestures.yaml").open("a") as file:
         file.write(gesture)
     (folder / "prompts/simulator.yaml").write_text("air guitar: [air guitar]\n" + prompts.split("\n  - a")[0])

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from evsynth.cli.options import Force
+from evsynth.imports import heavy_imports
 
 
 def generate(
@@ -31,7 +32,8 @@ def generate(
 
     require_empty(output, force=force)
 
-    from evsynth.stages.generate import Request
+    with heavy_imports():
+        from evsynth.stages.generate import Request
 
     total = Request(prompts, n, seconds, seed, workspace).write(output, label, force=force)
     typer.echo(f"Wrote {total} {'clip' if total == 1 else 'clips'} to {output}")

@@ -99,8 +99,8 @@ class SparseCodec(nn.Module):
     @torch.no_grad()
     def encode(self, clips: Iterable[Clip]) -> Tensor:
         """The clips' stacks end to end, on the CPU: (Σ ceil(duration / span), frames, latent_size)."""
-        spans = (c.window(t, self.span_us) for c in clips for t in range(0, c.duration_us, self.span_us))
-        return torch.stack([self._stack(active_patches(span)) for span in spans])
+        spans, empty = (span for clip in clips for span in clip.spans(self.span_us)), self._empty()
+        return torch.stack([self._stack(active_patches(span), empty) for span in spans])
 
     @torch.no_grad()
     def decode(
@@ -111,9 +111,9 @@ class SparseCodec(nn.Module):
         boost: float = 1.0,
         warp: Tensor | None = None,
     ) -> Clip:
-        spans = []
+        spans, empty = [], self._empty()
         for stack in latents.to(device_of(self)):
-            rows = stack[stack.square().mean(1).sqrt() >= PADDING] / self.latent_scale + self._empty()
+            rows = stack[stack.square().mean(1).sqrt() >= PADDING] / self.latent_scale + empty
             chances = torch.cat(
                 [self.adapter(self.outwards(z, self.encoder.last)) for z in rows.split(CHUNK)]
             )
@@ -122,16 +122,22 @@ class SparseCodec(nn.Module):
             spans.append(bernoulli_events(chances.cpu().numpy(), boost, self.clock, self.span_us, rng))
         return joined(spans).window(0, duration_us)
 
+    def passed_through(self, span: Clip) -> tuple[Tensor, Tensor]:
+        """A span's first frame, and each voxel's chance to fire from its latent."""
+        grids = self.encoder.grids(active_patches(span), self.encoder.last)[:1]
+        return grids, self.adapter(self.outwards(self.encoder(grids), self.encoder.last))
+
+    @torch.no_grad()
     def calibrate(self, clips: Sequence[Clip]) -> None:
         """Fit the scale at which a frame's latent has unit variance, and the clock."""
-        spans = [clip.window(0, self.span_us) for clip in clips]
-        rows, self.clock = self.encode(spans).flatten(0, 1), fit_clock(map(active_patches, spans))
+        spans, empty = [active_patches(clip.window(0, self.span_us)) for clip in clips], self._empty()
+        rows, self.clock = torch.cat([self._stack(span, empty) for span in spans]), fit_clock(spans)
         self.latent_scale /= max(rows[rows.any(1)].square().mean().sqrt().nan_to_num().item(), 1e-6)
 
-    def _stack(self, filtered: Clip) -> Tensor:
+    def _stack(self, filtered: Clip, empty: Tensor) -> Tensor:
         step = CHUNK * self.spec.events[-1]
         kept = filtered.select(slice(self.spec.frames * self.spec.events[-1]))
-        stack, empty = torch.zeros(self.latent_shape), self._empty()
+        stack = torch.zeros(self.latent_shape)
         for number, start in enumerate(range(0, len(kept), step)):
             grids = self.encoder.grids(kept.select(slice(start, start + step)), self.encoder.last)
             rows = (self.encoder(grids.to(empty.device)) - empty) * self.latent_scale

@@ -14,6 +14,7 @@ from evsynth.models.paper.autoencoder import SparseCodec, input_adapter, output_
 from evsynth.settings.schema import Augmentation, AutoencoderTraining
 from evsynth.training.checkpoint import CurvePoint
 from evsynth.training.clips import ClipPool
+from evsynth.training.collapse import require_alive
 from evsynth.training.loop import Run, train
 from evsynth.training.paper.loss import WARM_UP_EPOCHS, population_loss, warmed_up
 from evsynth.training.phase import Phase
@@ -31,7 +32,9 @@ def train_sparse_codec(
     network, phases = growth(codec, real, settings)
     curve = train(network, phases, run)
     rows = real.split("train")
-    codec.calibrate([real.clip(row) for row in rows[:: -(-len(rows) // CALIBRATION_CLIPS)]])
+    clips = [real.clip(row) for row in rows[:: -(-len(rows) // CALIBRATION_CLIPS)]]
+    require_alive(codec, clips, settings.steps)
+    codec.calibrate(clips)
     return curve
 
 
