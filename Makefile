@@ -1,13 +1,18 @@
 # Each target sets up .venv first.
 PYTHON ?= python3
+# The build of torch: auto goes by the graphics driver. Others are cpu, cu128 and so on.
+TORCH ?= auto
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: setup dataset weights test lint
+.PHONY: setup dataset weights test lint bench
 
 setup: .venv/ready
 
 .venv/ready: pyproject.toml constraints.txt
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet uv
+	.venv/bin/uv pip install --python .venv --no-deps --torch-backend $(TORCH) --constraint constraints.txt torch \
+		|| echo "That build of torch cannot be had, so pip picks one."
 	.venv/bin/python -m pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
@@ -26,7 +31,17 @@ weights: setup
 	.venv/bin/python tools/ship_weights.py .evsynth/weights
 
 test: setup
-	.venv/bin/python -m pytest
+	.venv/bin/python -m pytest --numprocesses=2
+
+# Commands, stages and Python calls; then scale. With EVSYNTH_SAMPLES, also the readers and the filters.
+bench: setup
+	.venv/bin/python benchmarks/speed.py
+	.venv/bin/python benchmarks/scale.py
+ifdef EVSYNTH_SAMPLES
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	.venv/bin/python benchmarks/readers.py
+	.venv/bin/python benchmarks/cleaning_speed.py
+endif
 
 lint: setup
 	.venv/bin/ruff check .

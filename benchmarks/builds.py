@@ -6,6 +6,7 @@ import time
 from importlib import import_module
 
 import torch
+from commands import header, row
 
 from evsynth.parallel import in_processes
 from evsynth.settings.params import merged, nested
@@ -62,9 +63,10 @@ def _result(job):
     return json.loads(kept.read_text())
 
 
-def table(header, rows):
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(map(str, row)), "|")
+def table(titles, rows):
+    header(*titles)
+    for cells in rows:
+        row(*cells)
     print()
 
 

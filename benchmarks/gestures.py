@@ -1,15 +1,12 @@
 """The shipped model, measured: python benchmarks/gestures.py [PART…]
 
-The parts are prompts, clips, traits, lengths, autoencoder, usefulness and speed. The autoencoder and
+The parts are prompts, clips, traits, lengths, autoencoder and usefulness. The autoencoder and
 usefulness need dvs-gesture-sample.tar.gz in the folder that EVSYNTH_SAMPLES names.
 """
 
 import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
@@ -191,30 +188,8 @@ def usefulness(count=60, seconds=3.6):
         print(kind, right, flush=True)
 
 
-def speed():
-    """Whole commands, each a new process."""
-    for n, seconds in [(1, 6), (1, 60), (100, 6), (600, 6)]:
-        command = [
-            "evsynth",
-            "generate",
-            "someone plays air drums",
-            "-n",
-            n,
-            "--seconds",
-            seconds,
-            "-o",
-            "out",
-        ]
-        start = time.perf_counter()
-        subprocess.run([*map(str, command), "--force"], cwd=SCRATCH.name, check=True, capture_output=True)
-        taken, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-        print(
-            f"{n} of {seconds} s: {taken:.1f} s, {n * seconds / taken:.1f}× real time, {peak / 2**20:.2f} GiB"
-        )
-
-
 if __name__ == "__main__":
-    parts = [prompts, clips, traits, lengths, autoencoder, usefulness, speed]
+    parts = [prompts, clips, traits, lengths, autoencoder, usefulness]
     for part in [part for part in parts if part.__name__ in sys.argv[1:] or len(sys.argv) == 1]:
         print(f"\n{part.__name__}")
         part()

@@ -7,13 +7,12 @@ The parts are gestures, digits, ingest and streaming. Workspaces are left in the
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from commands import cost
 
 from evsynth.formats.recordings import read
 from evsynth.simulation.gestures import read_gestures
@@ -24,17 +23,10 @@ from evsynth.sources.tree import opened
 
 SAMPLES = Path(os.environ["EVSYNTH_SAMPLES"])
 FULL_SET, BUSY_HZ = 1342, 200_000
-# A child starts with its parent's peak memory, so a small process stands between.
-WATCH = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
 def timed(title, *command, cwd):
-    start = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-c", WATCH, *map(str, command)], cwd=cwd))
-    print(f"{title}: {time.perf_counter() - start:.1f} s, {peak / 1024:.0f} MiB", flush=True)
+    print(f"{title}: {cost(*command, cwd=cwd)}", flush=True)
 
 
 def init(folder, source, *options):
