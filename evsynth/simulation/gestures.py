@@ -1,6 +1,7 @@
 """The gesture file: where the hands go, in a few styles, and the words for it."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -16,6 +17,7 @@ from pydantic import (
 from ruamel.yaml import YAML
 
 from evsynth.errors import UserError
+from evsynth.files import sha256
 from evsynth.names import class_key
 from evsynth.yaml_files import read_yaml
 
@@ -123,6 +125,12 @@ def read_gestures(path: Path) -> dict[str, Gesture]:
         raise UserError(
             f"{path} is no gesture file, which the simulator needs. For recordings, name their --source."
         )
+    return dict(_parsed(path, sha256(path) if path.is_file() else None))
+
+
+@lru_cache(maxsize=4)
+def _parsed(path: Path, content: str | None) -> dict[str, Gesture]:
+    """Every check of a workspace asks for the gestures. `content` tells an edited file apart."""
     document = read_yaml(path, YAML(typ="safe", pure=True))
     if not isinstance(document, dict) or not all(isinstance(entry, dict) for entry in document.values()):
         raise UserError(f"{path} is no list of gestures. {LAYOUT}")

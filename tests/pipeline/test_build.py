@@ -99,6 +99,8 @@ def test_each_change_reruns_only_what_it_concerns(repro, built, workspace, archi
     grown = clips(workspace / "data/dataset")
     assert len(grown) == 180
     assert grown[:40] == clips(built / "data/dataset")
+    # The journal, data/synthesis, data/dataset and DVC's cache share one file.
+    assert (workspace / "data/dataset/events/000-000000.parquet").stat().st_nlink == 4
 
 
 def test_growth_past_the_measured_clips_trains_no_classifier(run, workspace):

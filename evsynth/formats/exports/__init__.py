@@ -1,20 +1,25 @@
 """A dataset in the forms that other tools read."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from evsynth.errors import UserError
 from evsynth.formats.dataset import Dataset
 from evsynth.formats.exports import files, gesture_layouts, video
 from evsynth.formats.exports.index import Item, write_index
+from evsynth.parallel import cores
 
-FILE_A_CLIP = {
-    "aedat4": (".aedat4", files.write_aedat4),
-    "hdf5": (".h5", files.write_hdf5),
-    "csv": (".csv", files.write_csv),
-    "mp4": (".mp4", video.write_mp4),
-    "gif": (".gif", video.write_gif),
+WRITERS = {
+    "tonic": gesture_layouts.write_tonic,
+    "spikingjelly": gesture_layouts.write_spikingjelly,
+    "aedat4": files.write_aedat4,
+    "hdf5": files.write_hdf5,
+    "csv": files.write_csv,
+    "mp4": video.write_mp4,
+    "gif": video.write_gif,
 }
-LAYOUTS = {"tonic": gesture_layouts.write_tonic, "spikingjelly": gesture_layouts.write_spikingjelly}
+LAYOUTS = {"tonic": gesture_layouts.lay_out_tonic, "spikingjelly": gesture_layouts.lay_out_spikingjelly}
+MAX_THREADS = 4
 
 
 def export(dataset: Dataset, to: str, folder: Path, source: Dataset | None = None) -> list[str]:
@@ -31,10 +36,10 @@ def export(dataset: Dataset, to: str, folder: Path, source: Dataset | None = Non
     if to in LAYOUTS:
         paths, notes = LAYOUTS[to](items, classes, folder)
     else:
-        suffix, write = FILE_A_CLIP[to]
-        paths, notes = {item: folder / "clips" / f"{item.name}{suffix}" for item in items}, []
+        suffix = "h5" if to == "hdf5" else to
+        paths, notes = {item: folder / "clips" / f"{item.name}.{suffix}" for item in items}, []
         (folder / "clips").mkdir()
-        for item, path in paths.items():
-            write(item.clip(), path)
+    with ThreadPoolExecutor(min(cores(), MAX_THREADS)) as pool:
+        list(pool.map(lambda item: WRITERS[to](item.clip(), paths[item]), paths))
     write_index(folder, paths)
     return [f"Exported {len(paths):,} clips, listed with their labels in clips.csv.", *notes]

@@ -25,7 +25,13 @@ def write_hdf5(clip: Clip, path: Path) -> None:
 
     with h5py.File(path, "w") as file:
         for name in "txyp":
-            file.create_dataset(f"events/{name}", data=getattr(clip, name), compression="gzip", shuffle=True)
+            file.create_dataset(
+                f"events/{name}",
+                data=getattr(clip, name),
+                compression="gzip",
+                compression_opts=1,
+                shuffle=True,
+            )
         file["t_offset"] = np.int64(0)
         file["ms_to_idx"] = np.searchsorted(clip.t, np.arange(0, clip.duration_us + 1000, 1000))
         file.attrs.update(clip.sensor._asdict(), duration_us=clip.duration_us)

@@ -2,21 +2,24 @@
 
 import re
 import tarfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evsynth.errors import UserError
+from evsynth.events.clip import Clip
 from evsynth.formats.exports.index import Item
 
 SIDE = 128
 TONIC_MIN_FILES = 100
 
-Written = tuple[dict[Item, Path], list[str]]
+Layout = tuple[dict[Item, Path], list[str]]
+"""Where each clip is to be written, and what the user should know."""
 
 
-def write_tonic(items: list[Item], classes: list[str], folder: Path) -> Written:
+def lay_out_tonic(items: list[Item], classes: list[str], folder: Path) -> Layout:
     """`DVSGesture/ibmGesture{Train,Test}/userNN_<name>/<label>.npy`, a folder a clip."""
     parts, notes = _train_and_test(items)
     paths = {}
@@ -24,11 +27,9 @@ def write_tonic(items: list[Item], classes: list[str], folder: Path) -> Written:
         root = folder / "DVSGesture" / f"ibmGesture{part.title()}"
         root.mkdir(parents=True)
         for item in members:
-            clip = item.clip()
             person = re.match(r"user\d\d(?!\d)", item.row["group"] or "", re.ASCII)
             paths[item] = root / f"{person[0] if person else 'user00'}_{item.name}" / f"{item.label}.npy"
             paths[item].parent.mkdir()
-            np.save(paths[item], np.column_stack([clip.x, clip.y, clip.p, _milliseconds(clip.t)]))
         # tonic downloads the real dataset over this one unless it finds the archive and enough .npy files.
         # It counts those that lie directly in the folder, but does not load them.
         tarfile.open(root.with_suffix(".tar.gz"), "w:gz").close()
@@ -37,7 +38,7 @@ def write_tonic(items: list[Item], classes: list[str], folder: Path) -> Written:
     return paths, notes
 
 
-def write_spikingjelly(items: list[Item], classes: list[str], folder: Path) -> Written:
+def lay_out_spikingjelly(items: list[Item], classes: list[str], folder: Path) -> Layout:
     """`events_np/{train,test}/<label>/<name>.npz`.
 
     SpikingJelly's label is a folder's place in alphabetical order. So the names have one length, and a
@@ -55,14 +56,22 @@ def write_spikingjelly(items: list[Item], classes: list[str], folder: Path) -> W
             (root / f"{label:0{digits}d}").mkdir()
         for item in members:
             paths[item] = root / f"{item.label:0{digits}d}" / f"{item.name}.npz"
-            # Its binning computes y * width + x and p * size, which narrow integers would overflow.
-            clip = item.clip()
-            np.savez_compressed(
-                paths[item], **{name: getattr(clip, name).astype(np.int64) for name in "txyp"}
-            )
         if gaps := [classes[label] for label in labels if label not in present]:
             notes.append(f"SpikingJelly will refuse train={part == 'train'}, which has no clip of {gaps}.")
     return paths, notes
+
+
+def write_tonic(clip: Clip, path: Path) -> None:
+    np.save(path, np.column_stack([clip.x, clip.y, clip.p, _milliseconds(clip.t)]))
+
+
+def write_spikingjelly(clip: Clip, path: Path) -> None:
+    """Its binning computes y * width + x and p * size, which narrow integers would overflow. On such wide
+    ones, `np.savez_compressed` has a level that takes several times as long."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name in "txyp":
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, getattr(clip, name).astype(np.int64))
 
 
 def _train_and_test(items: list[Item]) -> tuple[dict[str, list[Item]], list[str]]:
