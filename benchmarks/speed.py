@@ -39,7 +39,7 @@ def show(title, small, large, baseline, seconds):
     row(
         title,
         *(f"{own:.3g} s" for own in (small, large)),
-        f"{baseline}: {seconds:.3g} s",
+        f"{baseline}: {seconds:.4g} s",
         f"{seconds / large:.2g}",
     )
 

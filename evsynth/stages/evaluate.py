@@ -43,7 +43,9 @@ def run(workspace: Workspace, settings: Settings) -> None:
         workspace, settings, "evaluate", but=[*models, "data/synthesis", "sampling", "cleaning"]
     )
     on_source = cache(lambda: _trained([real], settings, scratch / "source.safetensors"))
-    sampling = settings.sampling.model_copy(update={"deformation": dataset.provenance["deformation"]})
+    # `synthesize` may have raised it.
+    deformation = dataset.provenance.get("deformation", settings.sampling.deformation)
+    sampling = settings.sampling.model_copy(update={"deformation": deformation})
     settings = settings.model_copy(update={"sampling": sampling})
     generator = [
         data_digest(workspace, (workspace.root / path for path in models)),

@@ -1,12 +1,15 @@
 """Running blocks on a Dask cluster. Its workers get the models from the coordinator, and write nothing."""
 
+import ctypes
 import logging
 import pickle
+import platform
 import signal
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,34 @@ from evsynth.errors import UserError
 from evsynth.files import sha256
 
 CONNECT_SECONDS = 15
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 PACKAGE = Path(__file__).parents[1]
+
+
+class Parcel:
+    """A job on its way. Workers hand it on unopened, so that each checks its own code and picks its own
+    device."""
+
+    def __init__(self, payload: bytes, code: list[str]) -> None:
+        self.payload, self.code = payload, code
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parcel, (self.payload, self.code)
+
+    @cached_property
+    def job(self) -> Any:
+        if self.code != _code():
+            raise UserError(
+                "A Dask worker has another evsynth than this build. Install the same one, and restart it."
+            )
+        _keep_freed_memory()
+        return pickle.loads(self.payload)
+
+    def to(self, device: object) -> None:
+        self.job.to(device)
+
+    def __call__(self, order: object) -> Any:
+        return self.job(order)
 
 
 @contextmanager
@@ -35,7 +65,7 @@ def cluster(job: object, scheduler: str, count: int) -> Iterator[tuple[Executor,
         say(f"Generating on the Dask cluster at {client.scheduler.address}")
         # A task, unlike scattered data, is computed again when its worker dies.
         warnings.filterwarnings("ignore", "Sending large graph")
-        handle = client.compute(delayed(_unpickled)(pickle.dumps(job), _code()))
+        handle = client.compute(delayed(Parcel)(pickle.dumps(job), _code()))
         try:
             yield client.get_executor(pure=False), handle, threads
         except (KilledWorker, CancelledError, CommClosedError) as error:
@@ -73,16 +103,15 @@ def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
+@cache
 def _code() -> list[str]:
     return [
         sha256(path) for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("cleaning/*.safetensors")])
     ]
 
 
-def _unpickled(payload: bytes, code: list[str]) -> Any:
-    """Clips from other code would pass for this build's."""
-    if code != _code():
-        raise UserError(
-            "A Dask worker has another evsynth than this build. Install the same one, and restart it."
-        )
-    return pickle.loads(payload)
+def _keep_freed_memory() -> None:
+    """Dask has glibc hand memory back at once, so each array's pages would be faulted in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in [(M_TRIM_THRESHOLD, 2**28), (M_MMAP_THRESHOLD, 2**25)]:
+            ctypes.CDLL(None).mallopt(option, size)

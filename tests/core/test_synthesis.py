@@ -1,3 +1,4 @@
+import pickle
 from copy import copy, deepcopy
 from dataclasses import replace
 
@@ -6,11 +7,13 @@ import pandas as pd
 import pytest
 import torch
 
+from evsynth.errors import UserError
 from evsynth.events.clip import Clip
 from evsynth.events.timing import noise_hz
 from evsynth.formats.dataset import Dataset, write_dataset
 from evsynth.quality.gate import Duplicates, Gate
 from evsynth.settings.schema import Augmentation, Cleaning, Compute, GateSettings, Sampling
+from evsynth.synthesis import cluster
 from evsynth.synthesis.block import Block, BlockMaker
 from evsynth.synthesis.fill import LowYield, fill
 from evsynth.synthesis.harvest import write_accepted, write_rejects
@@ -144,6 +147,15 @@ def test_clips_are_the_same_wherever_they_are_made(maker, tmp_path):
     one = build(maker, tmp_path / "one", 20, workers=1)
     assert build(maker, tmp_path / "three", 20, workers=3).hashes == one.hashes
     assert build(maker, tmp_path / "dask", 20, workers=2, scheduler="local").hashes == one.hashes
+
+
+def test_a_job_that_one_worker_hands_to_another_is_checked_there_too(monkeypatch):
+    parcel = cluster.Parcel(pickle.dumps(abs), cluster._code())
+    monkeypatch.setattr(cluster, "_keep_freed_memory", lambda: None)
+    assert parcel(-2) == 2
+    monkeypatch.setattr(cluster, "_code", lambda: ["other code"])
+    with pytest.raises(UserError, match="another evsynth"):
+        pickle.loads(pickle.dumps(parcel))(-2)
 
 
 def test_a_class_that_cannot_be_filled_stops_early_and_leaves_its_rejects(maker, tmp_path):
