@@ -71,9 +71,8 @@ def _judge_unordered(
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         paths = {name: Path(folder, name) for name in types}
         for columns, verdict in judge_stream(sorted_on_disk(recording.chunks(size), scratch, size), method):
-            for path, column in zip(
-                paths.values(), (columns[0], *verdict, np.zeros_like(columns[0])), strict=True
-            ):
+            values: list[np.ndarray] = [columns[0], verdict.signal, verdict.score, np.zeros_like(columns[0])]
+            for path, column in zip(paths.values(), values, strict=True):
                 with path.open("ab") as file:
                     file.write(column.tobytes())
         for chunk in recording.chunks(size):
