@@ -9,8 +9,11 @@ from hypothesis import settings
 
 from evsynth.events.clip import Clip
 
-# Threads that spin while they wait would starve the tests that run beside these.
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# Tests run side by side, and compare weights, which depend on the number of threads. A local Dask cluster
+# would set these for the tests that follow it, and not for the others.
+os.environ.update(
+    OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE"
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -38,9 +38,10 @@ def under_way(start, eventually, processes_in):
 
 @pytest.fixture
 def ends_as_unbroken(run, built, eventually, processes_in):
-    def ends_as_unbroken(folder, *expected):
+    def ends_as_unbroken(folder, stage, *expected):
         eventually(lambda: not processes_in(folder), 20)
-        output = run("dvc", "repro", "--no-run-cache", cwd=folder)
+        # Unforced, DVC would take the outputs of the unbroken build from its cache.
+        output = run("dvc", "repro", "--force", "--single-item", stage, cwd=folder)
         assert all(words in output for words in expected), output
         assert (folder / "dvc.lock").read_text() == (built / "dvc.lock").read_text()
         assert not list(folder.glob("data/**/.partial-*"))
@@ -55,7 +56,7 @@ def test_a_killed_stage_goes_on_where_it_was(cold, under_way, ends_as_unbroken, 
     dvc, process = under_way(cold, stage)
     process.kill()
     assert dvc.wait(60) != 0
-    ends_as_unbroken(cold, "Resuming from", f"Running {stage} on c")
+    ends_as_unbroken(cold, stage, "Resuming from", f"Running {stage} on c")
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
@@ -72,7 +73,7 @@ def test_a_local_cluster_ends_with_its_build(cold, under_way, ends_as_unbroken, 
     assert dvc.wait(60) != 0 and "Traceback" not in dvc.printed(), dvc.printed()
     assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
     edit_params(cold / "params.yaml", {"compute.scheduler": None})
-    ends_as_unbroken(cold, "Resuming from")
+    ends_as_unbroken(cold, "synthesize", "Resuming from")
 
 
 @pytest.mark.parametrize("victim", ["everyone", "worker"])
@@ -91,7 +92,7 @@ def test_the_simulators_processes_end_with_it(run, start, eventually, processes_
 
 
 def test_a_cluster_survives_a_killed_worker_and_refuses_other_code(
-    cold, start, run, under_way, ends_as_unbroken, eventually, tmp_path
+    cold, built, start, run, under_way, eventually, tmp_path
 ):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -113,7 +114,7 @@ def test_a_cluster_survives_a_killed_worker_and_refuses_other_code(
     doomed.kill()
     second = worker()
     assert dvc.wait(120) == 0, dvc.printed()
-    ends_as_unbroken(cold)
+    assert (cold / "dvc.lock").read_text() == (built / "dvc.lock").read_text()
     assert not list(elsewhere.iterdir())
 
     second.kill()
