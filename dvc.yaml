@@ -1,7 +1,7 @@
 # The only list of stages. `dvc repro` runs it, and so does the Prefect flow, from top to bottom.
 stages:
   fingerprint:
-    desc: Check the settings and prompts, and note each stage's code and outside data.
+    desc: Check the settings and prompts, set stray files aside, and note each stage's revision and outside data.
     meta: {group: curate}
     cmd: evsynth stage fingerprint
     always_changed: true
@@ -97,7 +97,10 @@ stages:
     # The card records every one of these.
     params: [seed, dataset, curate, augmentation, autoencoder, diffusion, classifier, sampling, cleaning, gate,
              evaluate]
-    outs: [data/dataset, data/models.parquet]
+    outs:
+      # DVC would otherwise delete what a user has put there, before the stage could set it aside.
+      - data/dataset: {persist: true}
+      - data/models.parquet
 
 plots:
   - data/curves/autoencoder.csv: {x: step, y: [loss, validation_loss], title: Autoencoder}

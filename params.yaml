@@ -10,6 +10,8 @@ source:
   sensor: null
   # s, ms, us or ns, for files that do not settle it.
   time_unit: null
+  # The camera to read, by name or by its place from 0, for files that have several.
+  stream: null
   # In the order of their labels.
   classes:
   - hand clapping
@@ -41,6 +43,10 @@ dataset:
   clips_per_class: 20
   seconds: 6.0
   validation_share: 0.1
+  # The licence on the card, such as CC-BY-4.0; null takes the source's.
+  license: null
+  # Your own words on the card, as plain text.
+  description: null
 
 text:
   # An X-CLIP model on the Hugging Face Hub, or a folder that holds one.
@@ -160,8 +166,10 @@ gate:
   min_rate: 0.5
   # Saturated: more than this times the busiest one's.
   max_rate: 2.0
-  # Refuse a clip that the classifier takes for another class.
+  # Refuse a clip that the classifier takes for another class, and stop if it cannot tell two apart.
   check_class: true
+  # Unsure: where the class is checked, the classifier gives it less than this probability.
+  min_confidence: 0.5
   # Duplicate: nearer to an accepted clip than this times the distance that Poisson noise makes.
   duplicate_margin: 1.0
   # The build stops at a class of which a smaller share passes.

@@ -36,6 +36,7 @@ from evsynth.training.loop import Run
 
 ROOT = Path(__file__).parents[1]
 WORDINGS = YAML(typ="safe").load(ROOT / "benchmarks/wordings.yaml")
+DEMANDS = YAML(typ="safe").load(ROOT / "benchmarks/demands.yaml")
 SETTINGS, MODEL = resolve({}, "the defaults"), Model(SHIPPED)
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -74,6 +75,16 @@ def prompts():
     print(f"Fair wordings: {refused} of {len(fair)} refused, {misread} read as another class")
     others = read(*WORDINGS["unserved"])
     print(f"Others: {sum(bool(reading.refusal) for reading in others)} of {len(others)} refused")
+    scenery = [(e, *read(e["prompt"])) for e in DEMANDS["scenery"]]
+    for kind, pairs in [("plain", [(e, *read(e["prompt"])) for e in DEMANDS["plain"]]), ("scenery", scenery)]:
+        refused = sum(bool(r.refusal) for _, r in pairs)
+        misread = sum(not r.refusal and r.class_name != e["class"] for e, r in pairs)
+        print(f"True prompts, {kind}: {refused} of {len(pairs)} refused, {misread} read as another class")
+    told = [e["word"].lower() in " ".join(r.unshown).lower() for e, r in scenery if not r.refusal]
+    print(f"Scenery that is reported as not shown: {sum(told)} of {len(told)}")
+    refusals = [(e["word"].lower(), read(e["prompt"])[0].refusal) for e in DEMANDS["untrue"]]
+    named = [word in refusal.lower() for word, refusal in refusals if refusal]
+    print(f"False prompts: {len(named)} of {len(refusals)} refused, {sum(named)} with the expected word")
     entries = WORDINGS["traits"]
     readings = read(*(entry["prompt"] for entry in entries))
     right = sum(
@@ -110,20 +121,21 @@ def clips():
 
 
 def traits():
-    """Ratios of medians, over 12 clips of 3.6 s a prompt."""
+    """Ratios over 32 clips of 3.6 s a prompt. The strongest frequency is often a multiple of the tempo."""
 
-    def median(prompt, measure):
-        return np.median([getattr(geometry(clip), measure) for clip in generated([prompt], 12, 3.6)])
+    def typical(prompt, measure):
+        values = [getattr(geometry(clip), measure) for clip in generated([prompt], 32, 3.6)]
+        return np.quantile(values, 0.25 if measure == "tempo" else 0.5)
 
     for does in [
         "claps", "waves their right hand", "waves their left hand", "circles their right arm clockwise",
         "circles their left arm clockwise", "rolls their forearms", "plays air drums", "plays air guitar",
     ]:  # fmt: skip
-        tempo = median(f"someone quickly {does}", "tempo") / median(f"someone slowly {does}", "tempo")
-        big, small = (median(f"someone {does} with {size} movements", "extent") for size in ("big", "small"))
+        tempo = typical(f"someone quickly {does}", "tempo") / typical(f"someone slowly {does}", "tempo")
+        big, small = (typical(f"someone {does} with {size} movements", "extent") for size in ("big", "small"))
         print(f"{does}: quickly over slowly {tempo:.2f}, big over small {big / small:.2f}")
     for side in ("left", "right"):
-        print(f"on the {side}: x {median(f'someone claps on the {side} of the picture', 'x'):+.2f}")
+        print(f"on the {side}: x {typical(f'someone claps on the {side} of the picture', 'x'):+.2f}")
 
 
 def lengths():

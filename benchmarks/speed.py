@@ -8,6 +8,7 @@ libraries do for the job, or the length of the clips.
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 import time
@@ -46,6 +47,7 @@ def show(title, small, large, baseline, seconds):
 
 def commands(folder, clips):
     def seconds(*command):
+        shutil.rmtree(folder / "out", ignore_errors=True)
         return cost(*command, cwd=folder).seconds
 
     def both(*command, sizes=("one", "many")):
@@ -59,9 +61,9 @@ def commands(folder, clips):
     reading = "pandas reads it", seconds(sys.executable, "-c", READ_ALL)
     show("verify", *both("verify", "{}"), *reading)
     for form in ("tonic", "spikingjelly", "aedat4", "hdf5", "csv"):
-        show(f"export --to {form}", *both("export", "{}", "--to", form, "-o", "out", "--force"), *reading)
+        show(f"export --to {form}", *both("export", "{}", "--to", form, "-o", "out"), *reading)
     for form in ("mp4", "gif"):
-        times = both("export", "{}", "--to", form, "-o", "out", "--force", sizes=("one", "some"))
+        times = both("export", "{}", "--to", form, "-o", "out", sizes=("one", "some"))
         show(f"export --to {form}, {FILMED_CLIPS} clips", *times, "real time", FILMED_CLIPS * SECONDS)
 
     for size in ("one", "many"):

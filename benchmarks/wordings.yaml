@@ -1,5 +1,5 @@
 # Test wordings for reading prompts. They are model-written and model-labelled.
-# Nothing is trained or tuned on them.
+# No network is trained on them. The rules of evsynth/text/phrases.toml were written with them in view.
 
 fair:
   hand clapping:

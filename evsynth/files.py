@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all, and never over something that the user still needs."""
+"""Files and folders that appear whole or not at all. `formats.outputs` guards the paths that users name."""
 
 import hashlib
 import os
@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from evsynth.errors import UserError
@@ -42,50 +43,35 @@ def link(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
+def free_name(path: Path) -> Path:
+    """`path`, or the first of `path-2`, `path-3` and so on that nothing has."""
+    names = (path.with_name(f"{path.name}-{number}") if number > 1 else path for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
 @contextmanager
-def new_file(path: Path, *, force: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def new_file(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block succeeds."""
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Name a file to write.")
-    _spare(path, inputs)
-    if path.exists() and not force:
-        raise UserError(f"{path} exists. Choose another name, or pass --force to replace it.")
-    with _scratch_beside(path) as scratch:
+    with scratch_beside(path) as scratch:
         yield scratch / path.name
         (scratch / path.name).replace(path)
 
 
 @contextmanager
-def new_folder(path: Path, *, force: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def new_folder(path: Path) -> Iterator[Path]:
     """Yield an empty temporary folder, which takes the place of `path` if the block succeeds."""
-    _spare(path, inputs)
-    require_empty(path, force=force)
     target = path.resolve()
-    if Path.cwd().is_relative_to(target):
-        raise UserError(f"{path} holds the current folder, so it cannot be replaced. Name a new folder.")
-    with _scratch_beside(target) as scratch:
+    with scratch_beside(target) as scratch:
         (scratch / "new").mkdir()
         yield scratch / "new"
         if target.exists():
+            shutil.copymode(target, scratch / "new")
             target.rename(scratch / "old")
         (scratch / "new").rename(target)
 
 
-def require_empty(folder: Path, *, force: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder} is a file. Name a folder to write.")
-    if folder.exists() and any(folder.iterdir()) and not force:
-        raise UserError(f"{folder} is not empty. Choose another folder, or pass --force to replace it.")
-
-
-def _spare(path: Path, inputs: Iterable[Path]) -> None:
-    for source in inputs:
-        if source.resolve().is_relative_to(path.resolve()):
-            raise UserError(f"Writing {path} would destroy the input {source}. Choose another output.")
-
-
 @contextmanager
-def _scratch_beside(path: Path) -> Iterator[Path]:
+def scratch_beside(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as scratch:
         yield Path(scratch)

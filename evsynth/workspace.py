@@ -86,6 +86,17 @@ class Workspace:
     def dataset(self) -> Path:
         return self.data / "dataset"
 
+    @property
+    def built_folders(self) -> list[Path]:
+        """Those that a build replaces whole."""
+        models = map(self.model, ("autoencoder", "diffusion", "classifier"))
+        return [self.real, *models, self.synthesis, self.rejects, self.dataset]
+
+    @property
+    def set_aside(self) -> Path:
+        """Where the user's files go that were found in those."""
+        return self.data / "set-aside"
+
     def named(self, path: str) -> Path:
         """Where a path in `params.yaml` leads."""
         return self.root / Path(path).expanduser()

@@ -20,7 +20,7 @@ networks = {
 settings = {
     key: value for model in models.values() for key, value in model.config.provenance["settings"].items()
 }
-with new_folder(SHIPPED, force=True) as folder:
+with new_folder(SHIPPED) as folder:
     save_model(
         folder,
         {part: network.half() for part, network in networks.items()},

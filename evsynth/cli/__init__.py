@@ -8,6 +8,7 @@ import typer
 
 from evsynth.cli import commands
 from evsynth.errors import UserError
+from evsynth.stopping import handled, leave
 
 app = typer.Typer(
     help="Describe a motion in words, get a labelled event-camera dataset.",
@@ -23,7 +24,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     try:
-        app()
+        with handled(leave):
+            app()
     except (UserError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(UserError.STATUS if isinstance(error, UserError) else 1)

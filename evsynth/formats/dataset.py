@@ -95,6 +95,12 @@ class Dataset:
         part.rows, part.manifest = self.rows[:count], self.manifest.slice(0, count)
         return part
 
+    def with_rows(self, rows: list[Row]) -> Self:
+        """The same clips under other rows, as for another split."""
+        other = copy(self)
+        other.rows = rows
+        return other
+
     def path(self, name: str) -> Path:
         """Where a file that the manifest names lies. A dataset comes from anyone, so it must lie inside."""
         if Path(name).is_absolute() or ".." in Path(name).parts:
@@ -136,7 +142,8 @@ def write_manifest(
     named = [row | {"class_name": None if row["label"] is None else classes[row["label"]]} for row in rows]
     table = pa.Table.from_pylist(named, schema=MANIFEST_SCHEMA)
     for name in dict.fromkeys(key for row in rows for key in row if key not in MANIFEST_SCHEMA.names):
-        table = table.append_column(name, pa.array([row.get(name) for row in rows]))
+        column = pa.array([row.get(name) for row in rows])
+        table = table.append_column(name, column.cast(pa.string()) if column.type == pa.null() else column)
     files = {row["file"] for row in rows} | ({REJECTED} if (folder / REJECTED).exists() else set())
     metadata = {
         "format": FORMAT,

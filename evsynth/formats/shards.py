@@ -16,14 +16,17 @@ SHARD_SCHEMA = EVENT_SCHEMA.insert(0, pa.field("clip_id", pa.int64()))
 
 
 def event_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    """A writer with the encodings that suit the columns `t`, `x`, `y` and `p`."""
+    """A writer with the encodings that suit the columns `t`, `x`, `y` and `p`.
+
+    Deltas would store `t` in less room, but fastparquet misreads those, whereas it refuses split bytes.
+    """
     return pq.ParquetWriter(
         path,
         schema,
         compression="zstd",
         compression_level=3,
         use_dictionary=[name for name in ("clip_id", "p") if name in schema.names],
-        column_encoding={"t": "DELTA_BINARY_PACKED", "x": "BYTE_STREAM_SPLIT", "y": "BYTE_STREAM_SPLIT"},
+        column_encoding=dict.fromkeys("txy", "BYTE_STREAM_SPLIT"),
         write_statistics=[name for name in ("clip_id", "t") if name in schema.names],
         write_page_checksum=True,
     )

@@ -50,14 +50,14 @@ class Classifier(Recogniser):
         super().__init__(sensor, classes)
         self.spec, self.size = spec, fit_within(sensor, spec.side)
         width = spec.width
-        cells = -(-self.size.width // 8) * -(-self.size.height // 8)
+        rows, columns = self.cells = -(-self.size.height // 8), -(-self.size.width // 8)
         self.features = nn.Sequential(
             _layer(2 * spec.frames, width, 2),
             _layer(width, 2 * width, 2),
             _layer(2 * width, 2 * width, 1),
             _layer(2 * width, 3 * width, 2),
             nn.Flatten(),
-            nn.Linear(3 * width * cells, 4 * width),
+            nn.Linear(3 * width * rows * columns, 4 * width),
             nn.ReLU(),
         )
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(8 * width, len(classes)))

@@ -1,7 +1,6 @@
 """Saving and loading a model's folder. Loading needs nothing but the folder."""
 
 import shutil
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +11,7 @@ from torch import nn
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
+from evsynth.lineage import further_sources
 from evsynth.models.config import CONFIG, ModelConfig, Parts, read_config, weight_hashes, weights_file
 from evsynth.models.denoiser import WordedDenoiser
 from evsynth.models.parts import AnyClassifier, AnyDenoiser, Codec, new_classifier, new_codec, new_denoiser
@@ -21,7 +21,6 @@ from evsynth.settings.networks import TextModel
 Network = TypeVar("Network", bound=nn.Module)
 Value = TypeVar("Value")
 OPTIONAL_FITS = ("intervals", "noise_hz")
-BY_CLASS = ("classes.weight", "head.1.weight", "head.1.bias")
 
 
 class Model:
@@ -70,7 +69,8 @@ class Model:
         """What a dataset records of the generator that made it. A local text model's path stays here."""
         text = self.text_model if self.text_model.revision else TextModel(name="a local model")
         source = self.config.provenance.get("source")
-        return {"source": source, "text_model": text.model_dump(), "models": self.hashes()}
+        further = further_sources([self.config.provenance])
+        return {"source": source, **further, "text_model": text.model_dump(), "models": self.hashes()}
 
     def copy_to(self, folder: Path) -> None:
         for path in [self.folder / CONFIG, *(weights_file(self.folder, part) for part in self.hashes())]:
@@ -115,25 +115,3 @@ def save_model(
         weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
         weights_file(folder, part).write_bytes(save(weights))
     (folder / CONFIG).write_text(config.model_dump_json(indent=2, exclude_none=True) + "\n", "utf-8")
-
-
-def inherit(
-    network: nn.Module, start: nn.Module, classes: tuple[Sequence[str], Sequence[str]] = ((), ())
-) -> None:
-    """Take over `start`'s tensors, but for those that another sensor gave another size.
-
-    `classes` are the network's and the start's. The rows of those that both have carry over.
-    """
-    own, (new, old) = network.state_dict(), classes
-    for name, tensor in start.state_dict().items():
-        if name in BY_CLASS and own[name].shape[1:] == tensor.shape[1:]:
-            for row, class_name in enumerate(new):
-                if class_name in old:
-                    own[name][row] = tensor[old.index(class_name)]
-            # The reader's further rows are for refusal and traits.
-            if len(own[name]) - len(new) == len(tensor) - len(old):
-                own[name][len(new) :] = tensor[len(old) :]
-        elif name == "positions" and own[name].shape[1] == tensor.shape[1]:
-            own[name][: len(tensor)] = tensor[: len(own[name])]
-        elif name in own and own[name].shape == tensor.shape:
-            own[name].copy_(tensor)

@@ -11,7 +11,6 @@ from evsynth.events.clip import Clip
 from evsynth.formats.dataset import REJECTED, Dataset, Row
 from evsynth.models.classifier import Recogniser
 from evsynth.quality.measures import distributions, statistics
-from evsynth.simulation.pixel import add_noise
 
 SAMPLE_CLIPS = 1000
 
@@ -66,13 +65,10 @@ def recognition(
     return scores, [[pairs[asked, seen] for seen in classes] for asked in classes]
 
 
-def realism(dataset: Dataset, real: Dataset, noise_hz: float) -> tuple[dict[str, float], dict[str, Any]]:
-    """Generated clips beside the source's training clips: the ratios of their means, and their histograms.
-
-    The source's first get `noise_hz`, since simulated ones have no noise of their own.
-    """
-    rng, ours = np.random.default_rng(0), statistics(sample(dataset, dataset.rows))
-    theirs = statistics(add_noise(clip, noise_hz, rng).clip for clip in sample(real, real.split("train")))
+def realism(dataset: Dataset, real: Dataset) -> tuple[dict[str, float], dict[str, Any]]:
+    """Generated clips beside the source's training clips, both as they are stored: the ratios of their means,
+    and their histograms."""
+    ours, theirs = statistics(sample(dataset, dataset.rows)), statistics(sample(real, real.split("train")))
     ratios = {
         "events_per_clip_ratio": float(ours.events_per_second.mean() / theirs.events_per_second.mean()),
         "on_share_ratio": float(ours.on_share.mean() / max(theirs.on_share.mean(), 1e-9)),

@@ -47,7 +47,7 @@ def croissant(dataset: Dataset, facts: Facts) -> dict[str, Any]:
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": facts.title,
-        "description": f"{facts.summary} {facts.terms}",
+        "description": " ".join([facts.summary, *facts.description, facts.terms]),
         "license": facts.license and f"https://spdx.org/licenses/{quote(facts.license)}.html",
         "isBasedOn": facts.url,
         "rai:dataLimitations": facts.limits,

@@ -1,16 +1,23 @@
 """What the card, the Croissant record and the browser all say of a dataset, worded once."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 from evsynth.formats.dataset import Dataset
+from evsynth.lineage import sources
 
 COLUMNS = {
     "clip_id": "The clip's number, which joins the manifest and the events",
     "label": "The class, counted from 0",
     "class_name": "The class by name",
-    "prompt": "The text that the clip was generated from",
+    "prompt": "The text that asked for the clip",
+    "caption": "What the clip shows",
+    "speed": "slow, medium or fast, where the prompt asked for one",
+    "size": "The size of the movement, where the prompt asked for one",
+    "place": "Where in the picture the performer is, where the prompt asked for that",
+    "distance": "near or far, where the prompt asked for one",
     "seed": "The seed that the clip was generated from",
     "width": "The sensor's width in pixels",
     "height": "The sensor's height in pixels",
@@ -23,6 +30,7 @@ COLUMNS = {
     "candidate": "The clip's place among its class's candidates, the refused ones included",
     "confidence": "The gate classifier's probability for the label",
     "copy_distance": "Distance to the nearest training clip, in copy thresholds: under 1 is a copy",
+    "deformation": "How far the clip was warped, as a multiple of the augmentation",
     "nearest_clip": "That training clip's number in the workspace that built the dataset",
     "removed_share": "The share of events that cleaning removed",
     "noise_hz": "Uniform sensor noise that was added last, in events a second and pixel",
@@ -48,8 +56,8 @@ MEASURES = [
     ("gate", "yield", ".1%", "Candidates that passed the gate"),
     ("gate", "copy_share", ".1%", "Candidates refused as copies of a training clip"),
     ("gate", "candidates", ",", "Candidates"),
-    ("gate", "validation_accuracy", ".1%", "Accuracy of the gate's classifier on {clips} validation clips"),
-    ("gate", "validation_clips", ",", "Validation clips"),
+    ("gate", "validation_accuracy", ".1%", "Accuracy of the gate's classifier on {clips} clips held out"),
+    ("gate", "validation_clips", ",", "Clips held out"),
     ("autoencoder", "f1", ".2f", "F1 of the autoencoder"),
     ("autoencoder", "f1_all_on", ".2f", "F1 of an output with every pixel on"),
     ("autoencoder", "event_ratio", ".2f", "Events out of the autoencoder, over events in"),
@@ -69,6 +77,10 @@ COUNTS = {
     "validation_accuracy": "validation_clips",
 }
 FEW = 200
+ROLES = {
+    "pretrain": "The workspace also held, for the autoencoder to learn from,",
+    "start": "Training started from a model that had learned from",
+}
 RECIPE = ("evsynth", "text_model", "models", "settings")
 
 
@@ -78,6 +90,8 @@ class Facts:
 
     title: str
     summary: str
+    description: list[str]
+    """The paragraphs of its maker's own words."""
     terms: str
     license: str | None
     url: str | None
@@ -91,22 +105,25 @@ class Facts:
 def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
     refused = {"reason", "candidate"} <= set(dataset.manifest.column_names)
     kind = "refused" if refused else str(dataset.provenance.get("kind"))
-    given = dataset.provenance.get("source")
-    source = _flatten(given if isinstance(given, dict) else {"name": given})
-    name = source.get("title") or source.get("name")
+    source, *further = [_flatten(one) for one in sources(dataset.provenance)] or [{}]
+    name, chosen = _name(source), "-".join(str(dataset.provenance.get("license") or "").split())
+    recorded = [one for one in (source, *further) if one.get("real") != "False"]
+    licences = {one.get("license") for one in recorded}
+    paragraphs = re.split(r"\n\s*\n", str(dataset.provenance.get("description") or ""))
     clips = {"True": "real", "False": "simulated"}.get(source.get("real", ""), "source")
     synthetic = kind in ("built", "generated", "refused")
     url = source.get("url") or ""
     return Facts(
         title=_title(name, synthetic),
-        summary=f"{_size(dataset)} {_origin(kind, name, clips)}".strip(),
-        terms=_terms(source, name, synthetic),
-        license=source.get("license"),
+        summary=f"{_size(dataset)} {_origin(kind, name, clips, further)}".strip(),
+        description=[paragraph for paragraph in paragraphs if paragraph.strip()],
+        terms=_terms(source, further, synthetic, chosen),
+        license=chosen or (licences.pop() if len(licences) == 1 else None),
         url=url if url.startswith(("https://", "http://")) else None,
         synthetic=synthetic,
         splits=dict(sorted(Counter(str(row["split"]) for row in dataset.rows).items())),
         measures=_measures(metrics or {}, clips),
-        limits=_limits(kind, clips),
+        limits=_limits(kind, clips, further, "copy_distance" in dataset.manifest.column_names),
         recipe=_flatten({key: dataset.provenance.get(key) for key in RECIPE}),
     )
 
@@ -133,8 +150,14 @@ def _size(dataset: Dataset) -> str:
     )
 
 
-def _origin(kind: str, name: str | None, clips: str) -> str:
-    of = f"{clips} clips" + (" only" if clips == "simulated" else "") + (f" ({name})" if name else "")
+def _name(source: dict[str, str]) -> str | None:
+    return source.get("title") or source.get("name")
+
+
+def _origin(kind: str, name: str | None, clips: str, further: list[dict[str, str]]) -> str:
+    alone = clips == "simulated" and not further
+    of = f"{clips} clips" + (" only" if alone else "") + (f" ({name})" if name else "")
+    of += f", and {_count(len(further), 'further source', 'further sources')}" if further else ""
     generated = f"evsynth generated them from text prompts, with a model trained on {of}."
     return {
         "built": f"{generated} Each passed a gate.",
@@ -144,16 +167,27 @@ def _origin(kind: str, name: str | None, clips: str) -> str:
     }.get(kind, "")
 
 
-def _terms(source: dict[str, str], name: str | None, synthetic: bool) -> str:
-    if not name:
-        return "The dataset does not record its source or its terms. Ask its maker before you share it."
-    credit = f"The source is {name}" + (f" ({source['credit']})" if source.get("credit") else "")
-    if source.get("real") == "False" and not source.get("license"):
-        return f"{credit}. No recording went into these clips, so no data set's terms apply."
-    if not source.get("license"):
-        return f"{credit}. Its terms are not recorded: find them out before you share this dataset."
-    derived = " The generator learned from it, so keep to those terms and give that credit."
-    return f"{credit}, under {source['license']}.{derived if synthetic else ''}"
+def _terms(source: dict[str, str], further: list[dict[str, str]], synthetic: bool, chosen: str) -> str:
+    offered = [f"Its maker offers this dataset under {chosen}."] if chosen else []
+    if not _name(source):
+        unknown = "The dataset does not record its source or its terms. Ask its maker before you share it."
+        return " ".join([*offered, unknown])
+    told = [f"The source is {_credit(source)}."]
+    told += [f"{ROLES.get(one.get('role', ''), 'A further source is')} {_credit(one)}." for one in further]
+    recorded = [one for one in (source, *further) if one.get("real") != "False" or one.get("license")]
+    if not recorded:
+        told.append("No recording went into these clips, so no data set's terms apply.")
+    if synthetic and any(one.get("license") for one in recorded):
+        told.append("The generator learned from it, so keep to those terms and give that credit.")
+    if not chosen and not all(one.get("license") for one in recorded):
+        whose = "Not all of their terms are" if further else "Its terms are not"
+        told.append(f"{whose} recorded: find them out before you share this dataset.")
+    return " ".join(offered + told)
+
+
+def _credit(source: dict[str, str]) -> str:
+    credit = f" ({source['credit']})" if source.get("credit") else ""
+    return f"{_name(source)}{credit}" + (f", under {source['license']}" if source.get("license") else "")
 
 
 def _measures(metrics: dict[str, Any], clips: str) -> list[tuple[str, str]]:
@@ -173,7 +207,7 @@ def _measures(metrics: dict[str, Any], clips: str) -> list[tuple[str, str]]:
     return measures
 
 
-def _limits(kind: str, clips: str) -> list[str]:
+def _limits(kind: str, clips: str, further: list[dict[str, str]], checked: bool) -> list[str]:
     if kind not in ("built", "generated"):
         return []
     limits = [
@@ -184,9 +218,17 @@ def _limits(kind: str, clips: str) -> list[str]:
     if kind == "built":
         limits.append("The gate keeps what its classifier recognises, so hard cases are rarer than in life.")
     else:
-        limits.append("Nothing has checked that a clip shows its class, or is no copy of a training clip.")
+        copy = "" if checked else ", or is no copy of a training clip"
+        limits.append(f"Nothing has checked that a clip shows its class{copy}.")
+    if any(one.get("role") == "start" and one.get("real") == "True" for one in further):
+        limits.append(
+            "No clip was checked for being a copy of the recordings that an earlier model learned from."
+        )
     if clips == "simulated":
         limits.append("The source is simulated, so no figure here says how a model does on real recordings.")
+        limits.append(
+            "The source's training clips have no sensor noise. The column noise_hz gives that of these."
+        )
     return limits
 
 

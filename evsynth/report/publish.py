@@ -35,8 +35,6 @@ def write_report(folder: Path, build: Build | None = None) -> None:
     record = json.dumps(croissant(dataset, facts), indent=1) + "\n"
     cards = [("README.md", card(dataset, facts).encode()), ("croissant.json", record.encode())]
     for name, content in chain(cards, _browser(dataset, facts, build)):
-        # An earlier copy may be a hard link into DVC's cache.
-        (folder / name).unlink(missing_ok=True)
         (folder / name).write_bytes(content)
 
 

@@ -1,10 +1,11 @@
-"""Serve the browser for any dataset, on this machine only.
+"""Serve the browser for any dataset, to whoever started it.
 
 The page is made afresh and previews come from the shards, so no code that a dataset holds is ever run,
 and no file of the folder is handed out.
 """
 
 import re
+import secrets
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -27,6 +28,8 @@ class Browser(ThreadingHTTPServer):
     def __init__(self, dataset: Dataset, port: int = 0, source: Dataset | None = None) -> None:
         """`source` holds the training clips that the column `nearest_clip` counts."""
         self.dataset, self.source = dataset, source
+        # Every user of the machine can reach the port, but only who started the server knows this.
+        self.token = secrets.token_urlsafe(16)
         self.training = {row["clip_id"]: row for row in source.rows} if source else {}
         self.stored = _stored(dataset)
         nearest = source is not None and "nearest_clip" in dataset.manifest.column_names
@@ -42,7 +45,7 @@ class Browser(ThreadingHTTPServer):
 
     @property
     def url(self) -> str:
-        return f"http://{HOST}:{self.server_port}/"
+        return f"http://{HOST}:{self.server_port}/{self.token}/"
 
     def preview(self, name: str) -> bytes | None:
         match = re.fullmatch(r"(clips|exact|nearest)-([0-9]{1,12})", name)
@@ -71,13 +74,15 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        path = urlsplit(self.path).path
-        preview = re.fullmatch(rf"/{PREVIEWS}/([\w-]+)\.js", path)
+        token, slash, path = urlsplit(self.path).path[1:].partition("/")
+        preview = re.fullmatch(rf"{PREVIEWS}/([\w-]+)\.js", path)
         try:
             # A web site can point a name of its own at this address.
             if self.headers.get("Host", "").partition(":")[0] not in (HOST, "localhost"):
                 self.send_error(HTTPStatus.FORBIDDEN)
-            elif path in ("/", "/index.html"):
+            elif not (slash and secrets.compare_digest(token.encode(), self.server.token.encode())):
+                self.send_error(HTTPStatus.FORBIDDEN, explain="Open the whole address that evsynth printed")
+            elif path in ("", "index.html"):
                 self._send(self.server.page, "text/html")
             elif preview and (content := self.server.preview(preview[1])):
                 self._send(content, "text/javascript")

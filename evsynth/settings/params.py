@@ -131,5 +131,5 @@ def _editor() -> YAML:
 
 
 def _dump(document: CommentedMap, path: Path) -> None:
-    with new_file(path, force=True) as partial:
+    with new_file(path) as partial:
         _editor().dump(document, partial)

@@ -38,6 +38,8 @@ class SourceSettings(Section):
     """WxH, for files that do not give it."""
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
     """s, ms, us or ns, for files that do not settle it."""
+    stream: str | int | None = None
+    """The camera to read, by name or by its place from 0, for files that have several."""
     classes: list[str] = Field(default=[], max_length=MAX_CLASSES)
     """In the order of their labels."""
     size: str | None = None
@@ -165,7 +167,9 @@ class GateSettings(Section):
     max_rate: float = Field(default=2.0, gt=0)
     """Saturated: more than this times the busiest one's."""
     check_class: bool = True
-    """Refuse a clip that the classifier takes for another class."""
+    """Refuse a clip that the classifier takes for another class, and stop if it cannot tell two apart."""
+    min_confidence: float = Field(default=0.5, ge=0, le=1)
+    """Unsure: where the class is checked, the classifier gives it less than this probability."""
     duplicate_margin: float = Field(default=1.0, ge=0)
     """Duplicate: nearer to an accepted clip than this times the distance that Poisson noise makes."""
     min_yield: float = Field(default=0.1, ge=0.001, le=1)
@@ -176,6 +180,10 @@ class DatasetSettings(Section):
     clips_per_class: int = Field(default=100, ge=1, le=MAX_CLIPS)
     seconds: Seconds = 6.0
     validation_share: Share = 0.1
+    license: str | None = Field(default=None, max_length=200)
+    """The licence on the card, such as CC-BY-4.0; null takes the source's."""
+    description: str | None = Field(default=None, max_length=100_000)
+    """Your own words on the card, as plain text."""
 
     @property
     def duration_us(self) -> int:

@@ -11,7 +11,7 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor
 from evsynth.events.frames import fit_within
 from evsynth.files import visible_files
-from evsynth.formats.recordings import SUFFIXES, stream
+from evsynth.formats.recordings import SUFFIXES, Recording, stream
 from evsynth.names import class_key, natural
 from evsynth.settings.schema import SourceSettings
 from evsynth.sources.cutting import active_stretches, cut, prepared, typical
@@ -65,8 +65,7 @@ def unlabelled(folders: Sequence[Path], settings: SourceSettings, size: Sensor) 
 def _survey(folders: Sequence[Path], settings: SourceSettings) -> Survey:
     takes = _takes(folders, settings)
     sensors = Counter(
-        stream(path, sensor=settings.sensor, time_unit=settings.time_unit).known_sensor()
-        for path in dict.fromkeys(take.path for take in takes)
+        _opened(path, settings).known_sensor() for path in dict.fromkeys(take.path for take in takes)
     )
     size = (
         Sensor.parse(settings.size) if settings.size else fit_within(sensors.most_common(1)[0][0], MAX_SIDE)
@@ -95,8 +94,9 @@ def _survey(folders: Sequence[Path], settings: SourceSettings) -> Survey:
         f"Durations: {min(durations):.3g} to {max(durations):.3g} s; about {clips} clips of {seconds:g} s",
         f"Disk: {clips * clip_mb:.1f} MB for these, {100 * len(classes) * clip_mb:.0f} MB for 100 a class",
     ]
+    fewest = clips * min(counts.values()) // len(takes)
     source = {"classes": classes, "size": str(size), "clip_seconds": seconds}
-    return Survey(time_scale(size, seconds, clips) | {"source": source}, findings)
+    return Survey(time_scale(size, seconds, clips) | {"source": source}, findings, fewest)
 
 
 def _takes(folders: Sequence[Path], settings: SourceSettings) -> list[Take]:
@@ -110,10 +110,14 @@ def _loaded(takes: Sequence[Take], settings: SourceSettings, size: Sensor) -> It
     """Each take's events. A recording is read once, however many takes it holds."""
     with progress("reading", len(takes), "recording") as bar:
         for path, parts in groupby(takes, attrgetter("path")):
-            whole = prepared(stream(path, sensor=settings.sensor, time_unit=settings.time_unit), size)
+            whole = prepared(_opened(path, settings), size)
             for take in parts:
                 yield take, _part(whole, take)
                 bar.update()
+
+
+def _opened(path: Path, settings: SourceSettings) -> Recording:
+    return stream(path, sensor=settings.sensor, time_unit=settings.time_unit, stream=settings.stream)
 
 
 def _part(whole: Clip, take: Take) -> Clip:

@@ -1,7 +1,10 @@
 """Which class, split and person each recording in a user's folder belongs to."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,18 +12,11 @@ from evsynth.errors import UserError
 from evsynth.files import visible_files
 from evsynth.formats.recordings import SUFFIXES
 from evsynth.names import class_key
-from evsynth.sources.tables import Line, read_table
+from evsynth.sources.labels import SPLITS, Label, label_tables
+from evsynth.sources.tables import TEXT
 
-SPLITS = {
-    "train": "train",
-    "training": "train",
-    "val": "validation",
-    "valid": "validation",
-    "validation": "validation",
-    "test": "test",
-    "testing": "test",
-}
 NOTES = re.compile(r"(readme|licen[cs]e|notes?)\b.*\.txt|(.*_)?labels\.csv", re.IGNORECASE)
+OVERLAP_SECONDS = 0.01
 LAYOUT = "Put each recording in a folder named for its class, or list it in labels.csv"
 
 
@@ -51,45 +47,101 @@ def recordings_in(folders: Sequence[Path]) -> list[Path]:
 
 
 def takes_in(folders: Sequence[Path]) -> list[Take]:
-    """Spellings of a class or a person that differ in case or spacing alone are one."""
+    """Names that differ in case or spacing alone are one, but for single letters and sibling classes."""
     takes = [take for folder in folders for take in _takes(folder)]
     classes = {class_key(take.class_name): take.class_name for take in reversed(takes)}
+    for take in takes:
+        if len(take.class_name) == 1 and (other := classes[class_key(take.class_name)]) != take.class_name:
+            raise _alike(f"The classes {other!r} and {take.class_name!r}")
     return [take._replace(class_name=classes[class_key(take.class_name)]) for take in takes]
 
 
+def _alike(both: str) -> UserError:
+    return UserError(f"{both} differ only in case or spacing. Make them one, or rename one of them.")
+
+
 def _takes(folder: Path) -> Iterator[Take]:
-    recordings = recordings_in([folder])
-    listed: dict[Path, list[Line]] = {}
-    for table in (path for path in visible_files([folder]) if path.name.lower() == "labels.csv"):
+    tables = label_tables(list(visible_files([folder])))
+    recordings = [path for path in recordings_in([folder]) if path not in tables]
+    listed: dict[Path, list[Label]] = defaultdict(list)
+    for table, labels in tables.items():
         names = _names(table.parent, recordings)
-        for line in read_table(table, ["file", "class"], ["start", "end", "group"]):
-            found = names.get(line.text("file").replace("\\", "/").removeprefix("./").casefold(), [])
-            if len(found) != 1:
+        everywhere = names if table.parent == folder else _names(folder, recordings)
+        for label in labels:
+            name = label.file.replace("\\", "/").removeprefix("./").casefold()
+            if len(found := names.get(name) or everywhere.get(name, [])) != 1:
                 raise UserError(
-                    f"{line.place}: {len(found)} recordings are named {line.text('file')!r}. "
+                    f"{label.place}: {len(found)} recordings are named {label.file!r}. "
                     f"Give the path of one from {table.parent}."
                 )
-            listed.setdefault(found[0], []).append(line)
+            listed[found[0]].append(label)
 
-    # A folder such as `day1` is no class if the table gives its recordings other ones.
-    not_classes = {class_key(part) for path in listed for part in path.relative_to(folder).parts[:-1]}
-    not_classes -= {class_key(line.text("class")) for lines in listed.values() for line in lines}
+    named = {path: {class_key(label.class_name) for label in own} - {""} for path, own in listed.items()}
+    classes, tree = set[str]().union(*named.values()), _Tree(folder, recordings)
+    # Where the table gives a folder's recordings another class, the folders are days or people.
+    folders_are_classes = all(
+        class_key(name) in classes
+        for path, own in named.items()
+        if own
+        for name in tree.listed(path, own)[1][:1]
+    )
     for path in recordings:
-        relative = path.relative_to(folder)
-        split = next(
-            (SPLITS[part.lower()] for part in relative.parts[:-1] if part.lower() in SPLITS), "train"
+        split, parts = tree.listed(path, named[path]) if named.get(path) else tree.unlisted(path)
+        class_name, person, *_ = [*parts, "", ""]
+        is_class = folders_are_classes or class_key(class_name) in classes
+        group = class_key(person) or path.relative_to(folder).as_posix()
+        take = Take(path, class_name if is_class else "", split, group)
+        for part in _parts(take, listed.get(path, [])):
+            if part.class_name:
+                yield part
+            elif path.suffix.lower() not in TEXT or class_name or path in listed:
+                raise UserError(f"{path} has no class. {LAYOUT}.")
+
+
+class _Tree:
+    """The folders that hold recordings. One called `train` may be a split or a class."""
+
+    def __init__(self, root: Path, recordings: Sequence[Path]) -> None:
+        self.root, self.filled = root, {path.parent for path in recordings}
+        self.children: dict[Path, set[str]] = defaultdict(set)
+        for folder in self.filled:
+            for inner in (folder, *folder.parents)[: len(folder.relative_to(root).parts)]:
+                self.children[inner.parent].add(inner.name)
+        self.is_split = cache(self._is_split)
+
+    def listed(self, path: Path, classes: set[str]) -> tuple[str, list[str]]:
+        """A recording's split and its other folders, given the classes that a table has for it."""
+        parts = path.relative_to(self.root).parts[:-1]
+        splits = [part for part in parts if part.lower() in SPLITS.keys() - classes]
+        return next((SPLITS[part.lower()] for part in splits), "train"), [p for p in parts if p not in splits]
+
+    def unlisted(self, path: Path) -> tuple[str, list[str]]:
+        folder, splits, others = self.root, list[str](), list[str]()
+        for part in path.relative_to(self.root).parts[:-1]:
+            folder /= part
+            is_split = part.lower() in SPLITS if others else self.is_split(folder)
+            (splits if is_split else others).append(part)
+        return next((SPLITS[part.lower()] for part in splits), "train"), others
+
+    def _is_split(self, folder: Path) -> bool:
+        """For a folder that lies in no class's."""
+        siblings = self.children[folder.parent] - {folder.name}
+        for name in siblings:
+            if class_key(name) == class_key(folder.name) and name.lower() not in SPLITS:
+                raise _alike(f"The folders {folder} and {folder.with_name(name)}")
+        if folder.name.lower() not in SPLITS:
+            return False
+        classes = {name for name in siblings if name.lower() not in SPLITS}
+        inside = set(map(class_key, self.children[folder]))
+        other_split = any(self.children[folder.with_name(name)] for name in siblings - classes)
+        if not classes or inside & set(map(class_key, classes)) or (inside and other_split):
+            return True
+        people = [inside & set(map(class_key, self.children[folder.with_name(name)])) for name in classes]
+        if SPLITS[folder.name.lower()] != "test" and (not inside or sum(map(bool, people)) > 1):
+            return False
+        raise UserError(
+            f"{folder} may be a class or a split. Rename it, or list its recordings in labels.csv."
         )
-        class_name, person, *_ = [part for part in relative.parts[:-1] if part.lower() not in SPLITS] + [
-            "",
-            "",
-        ]
-        group = class_key(person) or relative.as_posix()
-        if path in listed:
-            yield from _listed(path, listed[path], split, group)
-        elif class_name and class_key(class_name) not in not_classes:
-            yield Take(path, class_name, split, group)
-        elif path.suffix.lower() not in (".txt", ".csv", ".tsv") or class_name:
-            raise UserError(f"{path} has no class. {LAYOUT}.")
 
 
 def _names(folder: Path, recordings: Sequence[Path]) -> dict[str, list[Path]]:
@@ -102,16 +154,27 @@ def _names(folder: Path, recordings: Sequence[Path]) -> dict[str, list[Path]]:
     return names | {path.relative_to(folder).as_posix().casefold(): [path] for path in below}
 
 
-def _listed(path: Path, lines: Sequence[Line], split: str, group: str) -> Iterator[Take]:
-    groups = {class_key(line.text("group")) for line in lines} - {""}
-    if len(groups) > 1:
-        raise UserError(f"{lines[-1].place}: {path.name} is given {len(groups)} groups. A recording has one.")
-    for line in lines:
-        span = (line.number("start"), line.number("end")) if line.text("start") or line.text("end") else None
-        if not line.text("class") or not line.text("class").isprintable():
-            raise UserError(f"{line.place}: the class is {line.text('class')!r}. Give it a plain name.")
-        if span and span[0] >= span[1]:
-            raise UserError(f"{line.place}: start must come before end.")
-        if not span and len(lines) > 1:
-            raise UserError(f"{line.place}: {path.name} has several rows, so each needs a start and an end.")
-        yield Take(path, line.text("class"), split, min(groups, default=group), span, line.place)
+def _parts(take: Take, labels: Sequence[Label]) -> Iterator[Take]:
+    """A recording as the tables have it. They may repeat each other, but not disagree."""
+    name = take.path.name
+    for column in ("group", "split"):
+        given = {getattr(label, column): label.place for label in labels if getattr(label, column)}
+        if len(given) > 1:
+            places = " and ".join(list(given.values())[:2])
+            raise UserError(f"{places}: {name} is given {len(given)} {column}s. A recording has one.")
+        take = take._replace(**{column: next(iter(given), getattr(take, column))})
+    distinct = {
+        (class_key(one.class_name), one.span): one for one in reversed(labels) if one.class_name or one.span
+    }
+    rows = sorted(distinct.values(), key=lambda label: label.span or (0, 0))
+    for before, after in pairwise(rows):
+        if not (before.span and after.span):
+            raise UserError(
+                f"{before.place} and {after.place}: {name} has two rows, so each needs a start and an end."
+            )
+        if before.span[1] - after.span[0] > OVERLAP_SECONDS:
+            raise UserError(f"{before.place} and {after.place} label the same time in {name}. Keep one.")
+    for row in rows:
+        yield take._replace(class_name=row.class_name or take.class_name, span=row.span, place=row.place)
+    if not rows:
+        yield take

@@ -23,6 +23,8 @@ class Survey(NamedTuple):
 
     settings: dict[str, Any]
     findings: list[str]
+    fewest_clips: int | None = None
+    """About how many the smallest class has."""
 
 
 @dataclass(frozen=True)

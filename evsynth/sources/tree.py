@@ -8,6 +8,7 @@ from pathlib import Path
 from evsynth.errors import UserError
 from evsynth.files import visible
 from evsynth.formats.archives import unpacked
+from evsynth.sources.labels import label_tables
 
 ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 
@@ -36,7 +37,6 @@ def _unwrapped(folder: Path) -> Path:
     """Most archives hold one folder, named as they are."""
     entries = visible(folder)
     wraps = len(entries) == 1 and entries[0].is_dir() and entries[0].name.lower() not in ("train", "test")
-    holds_more = wraps and any(
-        path.is_dir() or path.name.lower() == "labels.csv" for path in visible(entries[0])
-    )
+    inside = visible(entries[0]) if wraps else []
+    holds_more = any(map(Path.is_dir, inside)) or label_tables(inside)
     return entries[0] if holds_more else folder

@@ -6,6 +6,7 @@ from typing import Any
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
+from evsynth.formats.dataset import Dataset
 from evsynth.names import class_key
 from evsynth.settings.params import merged, read_params, validated
 from evsynth.settings.schema import Settings, SourceSettings
@@ -25,8 +26,14 @@ def resolve(values: Mapping[str, Any], origin: object) -> Settings:
 
 def load_settings(workspace: Workspace) -> Settings:
     """The settings of `params.yaml`, with what they leave to the simulator filled in."""
-    settings = resolve(read_params(workspace.params), workspace.params)
-    return settings if find_source(settings.source.name).real else _taught(workspace, settings)
+    return taught(workspace, resolve(read_params(workspace.params), workspace.params))
+
+
+def as_built(settings: Settings, clips: Dataset) -> Settings:
+    """The settings with the deformation that `synthesize` came to."""
+    deformation = clips.provenance.get("deformation", settings.sampling.deformation)
+    sampling = settings.sampling.model_copy(update={"deformation": deformation})
+    return settings.model_copy(update={"sampling": sampling})
 
 
 def motions(workspace: Workspace, settings: Settings) -> dict[str, str]:
@@ -42,8 +49,10 @@ def motions(workspace: Workspace, settings: Settings) -> dict[str, str]:
     return {name: gestures[name].digest for name in settings.source.classes}
 
 
-def _taught(workspace: Workspace, settings: Settings) -> Settings:
+def taught(workspace: Workspace, settings: Settings) -> Settings:
     """A gesture that is new to a start, or has changed, is trained for even where `steps` is 0."""
+    if find_source(settings.source.name).real:
+        return settings
     wanted, values = motions(workspace, settings), settings.model_dump()
     for name, steps in NEW_GESTURE_STEPS.items():
         training = settings.starts()[name]
@@ -55,6 +64,10 @@ def _taught(workspace: Workspace, settings: Settings) -> Settings:
         TRAINING_CLIPS if trains else REFERENCE_CLIPS
     )
     return validated(values, workspace.params)
+
+
+def steps_raised(name: str, steps: int) -> str:
+    return f"{name}.steps is now {steps} in params.yaml, since its start has not learned every gesture"
 
 
 def data_paths(workspace: Workspace, settings: SourceSettings) -> list[Path]:
@@ -90,8 +103,7 @@ def check(workspace: Workspace, settings: Settings) -> None:
         raise UserError(
             f"source.classes: {min(unknown)!r} is none of this source's, which are {', '.join(known)}."
         )
-    settings = settings if find_source(settings.source.name).real else _taught(workspace, settings)
-    check_starts(workspace, settings, working_sensor(settings.source), classes)
+    check_starts(workspace, taught(workspace, settings), working_sensor(settings.source), classes)
 
 
 def load_prompts(workspace: Workspace, settings: Settings) -> dict[str, list[str]]:

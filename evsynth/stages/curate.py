@@ -18,7 +18,7 @@ def run(workspace: Workspace, settings: Settings) -> None:
     prompts = curate(load_prompts(workspace, settings), encoder, settings.curate.held_out_share)
     places = layout(encoder.summaries([p.prompt for p in prompts]).numpy(), settings.seed)
     placed = [p._replace(umap_x=x, umap_y=y) for p, (x, y) in zip(prompts, places.tolist(), strict=True)]
-    with new_file(workspace.curated, force=True) as partial:
+    with new_file(workspace.curated) as partial:
         write_prompt_table(partial, placed)
 
     counts = Counter(p.status for p in prompts)

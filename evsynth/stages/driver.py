@@ -19,6 +19,13 @@ from evsynth.stages.configuration import resolve
 from evsynth.workspace import Workspace
 
 STOP_SECONDS = 10
+WATCH = f'read _; kill -s TERM -- "-$1" && sleep {STOP_SECONDS} && kill -s KILL -- "-$1"'
+"""Ends a process group once its own input closes, which not even a `kill -9` of the writer prevents."""
+
+
+class Child(subprocess.Popen[str]):
+    lifeline: int
+    """The child's group ends when no process holds this file descriptor any more."""
 
 
 @contextmanager
@@ -52,11 +59,11 @@ def reproduce(workspace: Workspace, stage: str, log: Callable[[str], object]) ->
 
 @contextmanager
 def python_process(
-    arguments: list[str], folder: Path, variables: Mapping[str, str] | None = None, **pipes: Any
-) -> Iterator[subprocess.Popen[str]]:
+    arguments: list[str], folder: Path, variables: Mapping[str, str] | None = None, **options: Any
+) -> Iterator[Child]:
     """Run this environment's Python in a process group of its own, and leave none of the group behind."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    process = subprocess.Popen(
+    process = Child(
         [sys.executable, *arguments],
         cwd=folder,
         env={**os.environ, "PATH": path, **(variables or {})},
@@ -64,8 +71,13 @@ def python_process(
         text=True,
         errors="replace",
         start_new_session=True,
-        **pipes,
+        **options,
     )
+    watched, process.lifeline = os.pipe()
+    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    command = ["sh", "-c", WATCH, "sh", str(process.pid)]
+    watcher = subprocess.Popen(command, stdin=watched, cwd="/", start_new_session=True, **quiet)
+    os.close(watched)
     try:
         yield process
     finally:
@@ -75,3 +87,6 @@ def python_process(
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        watcher.kill()
+        watcher.wait()
+        os.close(process.lifeline)

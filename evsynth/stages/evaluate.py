@@ -1,8 +1,8 @@
-"""Measure the models and the dataset. Only this stage reads the source's test clips."""
+"""Measure the models and the dataset. Nothing has learned from the source's test clips."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,8 @@ from evsynth.quality.verdict import FEWEST_CLIPS, verdict
 from evsynth.report.sheet import sheet
 from evsynth.settings.schema import Settings
 from evsynth.stages.candidates import block_maker
-from evsynth.stages.digests import data_digest, only_folder, resumable
+from evsynth.stages.configuration import as_built
+from evsynth.stages.digests import data_digest, kept, resumable
 from evsynth.synthesis.block import Block, BlockMaker
 from evsynth.synthesis.executor import workers
 from evsynth.synthesis.sampler import clip_seed
@@ -33,6 +34,7 @@ from evsynth.workspace import Workspace
 
 SHOWN_CLASSES, SHOWN_CLIPS, SHOWN_US = 16, 6, 50_000
 DIGITS = 4
+UNMEASURED = {"validation_accuracy": None, "validation_clips": 0}
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
@@ -43,10 +45,7 @@ def run(workspace: Workspace, settings: Settings) -> None:
         workspace, settings, "evaluate", but=[*models, "data/synthesis", "sampling", "cleaning"]
     )
     on_source = cache(lambda: _trained([real], settings, scratch / "source.safetensors"))
-    # `synthesize` may have raised it.
-    deformation = dataset.provenance.get("deformation", settings.sampling.deformation)
-    sampling = settings.sampling.model_copy(update={"deformation": deformation})
-    settings = settings.model_copy(update={"sampling": sampling})
+    settings = as_built(settings, dataset)
     generator = [
         data_digest(workspace, (workspace.root / path for path in models)),
         settings.model_dump(include={"sampling", "cleaning"}),
@@ -54,15 +53,14 @@ def run(workspace: Workspace, settings: Settings) -> None:
     first = dataset.first(settings.evaluate.measured_clips * len(dataset.classes))
     # The gate's scores vouch for a clip's events, in whichever file it lies.
     clips = [row | {"file": None} for row in first.rows]
-    of_models = _kept(
-        scratch / "models", generator, lambda _: _models(workspace, settings, real, on_source())
-    )
-    of_clips = _kept(
+    of_models = kept(scratch / "models", generator, lambda _: _models(workspace, settings, real, on_source()))
+    of_clips = kept(
         scratch / "clips", [generator, clips], lambda own: _clips(real, first, on_source(), settings, own)
     )
 
     gate, yield_by_class = yields(dataset)
-    metrics = {"dataset": contents(dataset), **of_models, **of_clips, "gate": of_models["gate"] | gate}
+    gate = dataset.provenance.get("gate", UNMEASURED) | gate
+    metrics = {"dataset": contents(dataset), **of_models, **of_clips, "gate": gate}
     quality = {key: metrics.pop(key) for key in ("confusion", "distributions")}
     _write(workspace.metrics, metrics)
     _write(workspace.quality, quality | {"yield_by_class": yield_by_class})
@@ -71,16 +69,8 @@ def run(workspace: Workspace, settings: Settings) -> None:
     classes = dataset.classes[:SHOWN_CLASSES]
     title = f"{'Real' if source['real'] else 'Simulated'}: {source['title']}"
     panels = {title: _first_clips(real, classes), "Generated": _first_clips(dataset, classes)}
-    with new_file(workspace.comparison, force=True) as partial:
+    with new_file(workspace.comparison) as partial:
         sheet(panels, classes, min(SHOWN_US, -(-settings.dataset.duration_us // 12))).save(partial)
-
-
-def _kept(folder: Path, inputs: object, measure: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
-    """What `measure` gives, unless it has given it for these inputs. It gets a folder for its checkpoints."""
-    result = only_folder(folder, inputs) / "result.json"
-    if not result.exists():
-        _write(result, measure(result.parent))
-    return json.loads(result.read_bytes())
 
 
 def _models(workspace: Workspace, settings: Settings, real: Dataset, second: Recogniser) -> dict[str, Any]:
@@ -100,10 +90,6 @@ def _models(workspace: Workspace, settings: Settings, real: Dataset, second: Rec
             "held_out_refused": sum(bool(reading.refusal) for reading in readings),
         },
         "autoencoder": reconstruction(codec, sample(real, validation or real.split("train")), rng),
-        "gate": {
-            "validation_accuracy": accuracy(maker.gate.classifier, real, validation),
-            "validation_clips": len(validation),
-        },
         "before_gate": before_gate,
         "confusion": confusion,
     }
@@ -112,8 +98,7 @@ def _models(workspace: Workspace, settings: Settings, real: Dataset, second: Rec
 def _clips(
     real: Dataset, dataset: Dataset, on_source: Recogniser, settings: Settings, scratch: Path
 ) -> dict[str, Any]:
-    noise_hz = 0 if real.provenance["source"]["real"] else settings.sampling.noise_hz or 0
-    ratios, histograms = realism(dataset, real, noise_hz)
+    ratios, histograms = realism(dataset, real)
     usefulness = _usefulness(real, dataset, on_source, settings, scratch)
     return {"usefulness": usefulness, "realism": ratios, "distributions": histograms}
 
@@ -175,5 +160,5 @@ def _first_clips(dataset: Dataset, classes: list[str]) -> list[list[Clip]]:
 
 def _write(path: Path, values: dict[str, Any]) -> None:
     rounded = json.loads(json.dumps(values), parse_float=lambda text: round(float(text), DIGITS))
-    with new_file(path, force=True) as partial:
+    with new_file(path) as partial:
         partial.write_text(json.dumps(rounded, indent=2) + "\n")

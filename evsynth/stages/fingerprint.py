@@ -1,19 +1,26 @@
-"""Check the workspace, and write a file a stage that changes when that stage's code or outside data does.
+"""Check the workspace, and write a file a stage that changes with that stage's revision or outside data.
 
 DVC can depend only on paths in the workspace, and the package and the recordings lie elsewhere.
 """
 
 import json
 import shutil
+from collections.abc import Iterator
+from pathlib import Path
 
+from evsynth.events.clip import Sensor
 from evsynth.files import PARTIAL, new_folder
 from evsynth.settings.schema import Settings
-from evsynth.stages.configuration import check, data_paths, load_prompts
-from evsynth.stages.digests import code_digest, data_digest
-from evsynth.stages.graph import read_stages, stage_file
+from evsynth.stages.configuration import check, data_paths, load_prompts, working_sensor
+from evsynth.stages.digests import data_digest
 from evsynth.stages.scaffold import follow_git
-from evsynth.stages.starts import start_folder
+from evsynth.stages.starts import start_config, start_folder
 from evsynth.workspace import Workspace
+
+REVISIONS = Path(__file__).with_name("revisions.json")
+"""A stage's `revision` changes when what it computes does. `tools/revise.py` keeps the file."""
+READING = "reading"
+"""The part of `ingest` that reads the user's own recordings, which has a revision of its own."""
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
@@ -24,17 +31,31 @@ def run(workspace: Workspace, settings: Settings) -> None:
     for parent in (workspace.data / "models", workspace.data / "curves", workspace.data, workspace.scratch):
         for litter in parent.glob(f"{PARTIAL}*"):
             shutil.rmtree(litter)
-    outside = {"ingest": data_paths(workspace, settings.source)} | {
-        f"train-{name}": [folder]
-        for name, training in settings.starts().items()
-        if (folder := start_folder(workspace, training))
+    revisions = {name: entry["revision"] for name, entry in json.loads(REVISIONS.read_bytes()).items()}
+    outside = dict(_starts(workspace, settings), ingest=_source(workspace, settings, revisions.pop(READING)))
+    with new_folder(workspace.fingerprints) as folder:
+        for stage, revision in revisions.items():
+            (folder / stage).write_text(json.dumps({"code": revision, "data": None} | outside.get(stage, {})))
+
+
+def _source(workspace: Workspace, settings: Settings, reading: str) -> dict[str, object]:
+    source = settings.source
+    # The simulator makes more clips when something trains.
+    inputs: dict[str, object] = {
+        "data": data_digest(workspace, data_paths(workspace, source)),
+        "clips": str(source.clips_per_class),
     }
-    with new_folder(workspace.fingerprints, force=True) as folder:
-        for stage in read_stages(workspace):
-            if stage != "fingerprint" and stage_file(stage).exists():
-                data = data_digest(workspace, outside[stage]) if stage in outside else None
-                inputs = {"code": code_digest(stage_file(stage)), "data": data}
-                if stage == "ingest":
-                    # The simulator makes more clips when something trains.
-                    inputs["clips"] = str(settings.source.clips_per_class)
-                (folder / stage).write_text(json.dumps(inputs))
+    if source.name == "folder" or source.pretrain:
+        inputs |= {READING: reading, "stream": source.stream}
+    return inputs
+
+
+def _starts(workspace: Workspace, settings: Settings) -> Iterator[tuple[str, dict[str, object]]]:
+    for name, training in settings.starts().items():
+        if (folder := start_folder(workspace, training)) and (
+            config := start_config(workspace, name, training)
+        ):
+            inputs: dict[str, object] = {"data": data_digest(workspace, [folder])}
+            if name != "autoencoder" and Sensor(*config.sensor) != working_sensor(settings.source):
+                inputs["stretched from"] = config.sensor
+            yield f"train-{name}", inputs

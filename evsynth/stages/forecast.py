@@ -4,6 +4,7 @@ import math
 
 from evsynth.events.clip import Sensor
 from evsynth.events.frames import fit_within
+from evsynth.quality.folds import folds_needed
 from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec
 from evsynth.settings.schema import ClassifierFit, Settings
 
@@ -13,8 +14,11 @@ ATTENTION_S, CONVOLUTION_S, PIXEL_SECOND_S = 3.2e-9, 7e-10, 6e-6
 TWO_CORES = 1.6
 
 
-def forecast(settings: Settings, sensor: Sensor) -> list[str]:
-    """A line for the user; none for the paper's networks, whose costs are of another kind."""
+def forecast(settings: Settings, sensor: Sensor, fewest_clips: int | None = None) -> list[str]:
+    """A line for the user; none for the paper's networks, whose costs are of another kind.
+
+    Where the smallest class has few clips, further classifiers are trained to measure the gate.
+    """
     autoencoder, diffusion, dataset = settings.autoencoder, settings.diffusion, settings.dataset
     codec, denoiser = autoencoder.network, diffusion.network
     if not (isinstance(codec, CodecSpec) and isinstance(denoiser, DenoiserSpec)):
@@ -27,6 +31,7 @@ def forecast(settings: Settings, sensor: Sensor) -> list[str]:
         cells = math.prod(fit_within(sensor, spec.side))
         return CONVOLUTION_S * fit.steps * fit.batch_size * runs * cells * spec.width**2
 
+    folds = folds_needed(fewest_clips, settings.source.validation_share) if fewest_clips is not None else 0
     spans = autoencoder.steps * autoencoder.batch_size + ENCODED_SHARE * diffusion.latents * bool(
         diffusion.steps
     )
@@ -39,7 +44,7 @@ def forecast(settings: Settings, sensor: Sensor) -> list[str]:
         * denoiser.window
         * denoiser.layers
         * denoiser.width**2
-        + classifier(settings.classifier)
+        + (1 + folds * settings.gate.check_class) * classifier(settings.classifier)
         + 2 * classifier(settings.evaluate)
         + clips * (CLIP_S + PIXEL_SECOND_S * dataset.seconds * math.prod(sensor))
     )

@@ -9,6 +9,7 @@ from evsynth.events.clip import Sensor
 from evsynth.events.scaling import scale
 from evsynth.files import new_folder
 from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.lineage import FURTHER, PRETRAIN
 from evsynth.settings.schema import Settings, SourceSettings
 from evsynth.sources import find_source
 from evsynth.sources.folder import unlabelled
@@ -25,12 +26,12 @@ def run(workspace: Workspace, settings: Settings) -> None:
         (scale(clip, size), row | {"label": classes.index(row["class_name"]) if row["class_name"] else None})
         for clip, row in _clips(workspace, settings.source, size)
     )
-    with new_folder(workspace.real, force=True) as folder:
+    with new_folder(workspace.real) as folder:
         provenance = {
             "kind": "ingested",
             "source": source.provenance(),
             "motions": motions(workspace, settings),
-        }
+        } | ({FURTHER: [PRETRAIN]} if settings.source.pretrain else {})
         write_dataset(folder, clips, classes, provenance)
         real = Dataset(folder)
         trained = {row["class_name"] for row in real.split("train")}

@@ -14,9 +14,11 @@ from filelock import FileLock, Timeout
 from evsynth.console import say
 from evsynth.errors import UserError
 from evsynth.imports import heavy_imports
+from evsynth.settings.params import edit_params, read_params
 from evsynth.settings.schema import Settings
-from evsynth.stages.configuration import load_settings
+from evsynth.stages.configuration import load_settings, resolve, steps_raised
 from evsynth.stages.graph import parameters, read_stages, stage_file
+from evsynth.stages.strays import clear_strays
 from evsynth.workspace import Workspace
 
 ON_CPU = ("fingerprint", "ingest", "curate", "publish")
@@ -32,14 +34,27 @@ def run_stage(workspace: Workspace, name: str) -> None:
     _follow_dvc()
     with _alone(workspace):
         settings = load_settings(workspace)
+        _record_steps(workspace, settings, name)
+        clear_strays(workspace)
         before = _edited_by_hand(workspace, settings, stages[name])
         with heavy_imports():
             module = import_module(f"evsynth.stages.{stage_file(name).stem}")
         say(f"Running {name} on {_device(name)}")
         module.run(workspace, settings)
+        # DVC deletes the next stage's outputs before that one starts.
+        clear_strays(workspace)
         # DVC notes a stage's inputs when it ends, and would take these outputs for those of the new ones.
         if any(before) and before != _edited_by_hand(workspace, load_settings(workspace), stages[name]):
             raise UserError(f"The settings or prompts changed while {name} ran. Run `dvc repro` again.")
+
+
+def _record_steps(workspace: Workspace, settings: Settings, stage: str) -> None:
+    """DVC records the settings as the file has them, so it must have the steps that run."""
+    written = resolve(read_params(workspace.params), workspace.params)
+    for name, training in settings.starts().items():
+        if stage == f"train-{name}" and training.steps != written.starts()[name].steps:
+            edit_params(workspace.params, {f"{name}.steps": training.steps})
+            say(steps_raised(name, training.steps))
 
 
 def _edited_by_hand(workspace: Workspace, settings: Settings, definition: dict[str, Any]) -> list[object]:

@@ -1,38 +1,75 @@
 """Prefect's server and the process that serves the workspace's deployment."""
 
+import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, suppress
+from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
 
 from evsynth.console import say
 from evsynth.errors import UserError
-from evsynth.stages.driver import python_process
+from evsynth.stages.driver import Child, python_process
 from evsynth.workspace import Workspace
 
 HOST = "127.0.0.1"
-START_SECONDS = 180
+START_SECONDS, POLL_SECONDS = 180, 5
+OWN_FLOW = {"name": {"any_": ["build-dataset"]}}
 
 
 def serve(workspace: Workspace) -> int:
     """Serve until stopped, and return the exit status."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(0))
-    address = os.environ.get("PREFECT_API_URL")
-    with (
-        nullcontext(address) if address else _server(workspace) as url,
-        python_process([str(workspace.flow)], workspace.root, {"PREFECT_API_URL": url}) as deployment,
-    ):
-        return deployment.wait()
+    if address := os.environ.get("PREFECT_API_URL"):
+        with python_process(
+            [str(workspace.flow)], workspace.root, {"PREFECT_API_URL": address}
+        ) as deployment:
+            return deployment.wait()
+    with _server(workspace) as (url, server):
+        # Nothing runs yet, so these were cut off together with an earlier server.
+        _crash(url, "flow_runs", {"flow_runs": _in("RUNNING", "PENDING", "CANCELLING"), "flows": OWN_FLOW})
+        # The server outlives the deployment, which can then report the end of its run.
+        held = {"pass_fds": [server.lifeline]}
+        with python_process(
+            [str(workspace.flow)], workspace.root, {"PREFECT_API_URL": url}, **held
+        ) as deployment:
+            while True:
+                ended = _in("CRASHED", "CANCELLED")
+                _crash(url, "task_runs", {"task_runs": _in("RUNNING"), "flow_runs": ended, "flows": OWN_FLOW})
+                with suppress(subprocess.TimeoutExpired):
+                    return deployment.wait(POLL_SECONDS)
+
+
+def _in(*states: str) -> dict[str, Any]:
+    return {"state": {"type": {"any_": states}}}
+
+
+def _crash(url: str, kind: str, matching: dict[str, Any]) -> None:
+    """End the runs of a process that was killed, which Prefect would show as running for ever."""
+
+    def post(path: str, body: dict[str, Any]) -> Any:
+        request = Request(
+            f"{url}/{kind}/{path}", json.dumps(body).encode(), {"Content-Type": "application/json"}
+        )
+        with build_opener(ProxyHandler({})).open(request, timeout=START_SECONDS) as response:
+            return json.load(response)
+
+    state = {"type": "CRASHED", "message": "Its process was killed. The next run goes on where it was."}
+    with suppress(OSError):
+        for run in post("filter", matching):
+            post(f"{run['id']}/set_state", {"state": state, "force": True})
 
 
 @contextmanager
-def _server(workspace: Workspace) -> Iterator[str]:
+def _server(workspace: Workspace) -> Iterator[tuple[str, Child]]:
     """Start a server where `prefect.toml` tells the `prefect` command to look for one."""
     settings = workspace.root / "prefect.toml"
     try:
@@ -65,7 +102,7 @@ def _server(workspace: Workspace) -> Iterator[str]:
             if server.poll() is not None or time.monotonic() > deadline:
                 raise OSError(f"Prefect's server did not start. {log} says why.")
             time.sleep(0.1)
-        yield url
+        yield url, server
 
 
 def _listening(port: int) -> bool:

@@ -1,11 +1,12 @@
 """The model that a training stage starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
-from evsynth.models.config import SHIPPED, ModelConfig, read_config
+from evsynth.lineage import Provenance
+from evsynth.models.config import CONFIG, SHIPPED, ModelConfig, read_config
 from evsynth.settings.networks import kind_of
 from evsynth.settings.schema import Settings, Training
 from evsynth.workspace import Workspace
@@ -32,6 +33,12 @@ def start_config(workspace: Workspace, name: str, training: Training) -> ModelCo
     if getattr(config.parts, PART[name]) is None:
         raise UserError(f"{name}.start: {folder} holds no {PART[name]}. Name a model that does.")
     return config
+
+
+def start_provenances(workspace: Workspace, settings: Settings, names: Iterable[str]) -> list[Provenance]:
+    """Of the starts that are there. A trained model generates without its own."""
+    folders = (start_folder(workspace, settings.starts()[name]) for name in names)
+    return [read_config(folder).provenance for folder in folders if folder and (folder / CONFIG).is_file()]
 
 
 def check_starts(workspace: Workspace, settings: Settings, sensor: Sensor, classes: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """Train the codec, which turns events into latents and back."""
 
+from evsynth.models.inheriting import inherit
 from evsynth.models.parts import new_codec
-from evsynth.models.store import inherit
 from evsynth.settings.schema import Settings
 from evsynth.stages.training import TrainingStage
 from evsynth.training.parts import fit

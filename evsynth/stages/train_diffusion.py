@@ -6,11 +6,12 @@ from torch import nn
 from evsynth.errors import UserError
 from evsynth.models.codec import PoissonCodec
 from evsynth.models.denoiser import Denoiser
+from evsynth.models.inheriting import inherit
 from evsynth.models.paper.autoencoder import SparseCodec
 from evsynth.models.paper.unet import UNet
 from evsynth.models.parts import AnyDenoiser, Codec, new_denoiser
 from evsynth.models.reader import Reader
-from evsynth.models.store import Model, inherit
+from evsynth.models.store import Model
 from evsynth.settings.networks import ReaderSpec
 from evsynth.settings.schema import Settings
 from evsynth.simulation import captions

@@ -62,15 +62,21 @@ class BlockMaker:
             row = {
                 "candidate": number,
                 "label": block.label,
+                **reading.columns(),
                 "class_name": name,
-                "prompt": reading.prompt,
                 "seed": seed,
                 "n_events": len(noisy),
                 "noise_hz": noise_hz,
                 "removed_share": (len(raw) - len(clip)) / max(len(raw), 1),
-                **self.gate.judge(clip, name)._asdict(),
+                **self.gate.judge(clip, name, noisy)._asdict(),
             }
             sketch = self.gate.copies.sketcher.sketch(clip)
             uncleaned = self.sampler.with_noise(raw, seed)[0] if block.number == 0 else None
+            if (
+                uncleaned is not None
+                and self.gate.has_recordings
+                and self.gate.copies.nearest(uncleaned)[1] < 1
+            ):
+                uncleaned = None
             candidates.append(Candidate(row, noisy, sketch, uncleaned))
         return candidates

@@ -24,6 +24,7 @@ CURES = {
     "saturated": "train longer (autoencoder.steps), or raise gate.max_rate",
     "copy": "add recordings of the class, raise the augmentation, or lower diffusion.steps",
     "wrong class": "train longer (diffusion.steps, classifier.steps), or raise sampling.guidance",
+    "unsure": "train longer (classifier.steps, diffusion.steps), or add recordings of the class",
     "duplicate": "lower sampling.guidance, or add recordings of the class",
 }
 

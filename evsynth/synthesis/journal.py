@@ -52,7 +52,7 @@ class Journal:
             accepted, self._shard(block, "", [(c.row["clip_id"], c.clip) for c in accepted]), strict=True
         ):
             c.row.update(stored)
-        samples = [(c, c.uncleaned) for c in accepted[:1] if c.uncleaned is not None]
+        samples = [(c, c.uncleaned) for c in accepted if c.uncleaned is not None][:1]
         if block.number < SAMPLED_BLOCKS:
             # A copy is all but a real recording, so it never reaches the disk.
             samples += [(c, c.clip) for c in candidates if c.row["reason"] and c.row["copy_distance"] >= 1]
@@ -69,7 +69,7 @@ class Journal:
             "sha256": {name: sha256(self.folder / name) for name in names},
         }
         vectors = torch.stack([sketch.vector for sketch in entry.sketches]) if accepted else torch.empty(0)
-        with new_file(self._record(block), force=True) as partial:
+        with new_file(self._record(block)) as partial:
             partial.write_bytes(save({"vectors": vectors}, {"record": json.dumps(record)}))
         return entry
 
@@ -83,5 +83,5 @@ class Journal:
         if not clips:
             return []
         # An earlier file of this name may be linked into a dataset, so it is replaced and never edited.
-        with new_file(self.folder / "events" / f"{block.name}{suffix}.parquet", force=True) as partial:
+        with new_file(self.folder / "events" / f"{block.name}{suffix}.parquet") as partial:
             return write_shard(partial, clips)

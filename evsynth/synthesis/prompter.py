@@ -1,15 +1,20 @@
-"""From words to what the denoiser is conditioned on."""
+"""From words to what the denoiser is conditioned on, and to a true caption."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from evsynth.formats.dataset import Row
 from evsynth.models.device import one_thread
 from evsynth.models.paper.unet import UNet
 from evsynth.models.store import Model
 from evsynth.text.encoder import TextEncoder
+from evsynth.text.honouring import Fault, judge, without_scenery
+from evsynth.text.portraits import portraits
+from evsynth.text.words import words
+from evsynth.traits import choices
 
 NEAREST = 3
 SEVERAL = 0.85
@@ -24,40 +29,103 @@ class Reading(NamedTuple):
     stated: dict[str, str]
     condition: Tensor
     refusal: str | None
+    caption: str
+    unshown: list[str]
+    """The props, bystanders and places that it names."""
+    traits: tuple[str, ...]
+    """Those that the model obeys, stated or not."""
+
+    def columns(self) -> Row:
+        """What the manifest says of a clip that is made from it."""
+        told = {"class_name": self.class_name, "prompt": self.prompt, "caption": self.caption}
+        return told | {name: self.stated.get(name) for name in self.traits}
+
+
+class _Guess(NamedTuple):
+    """What the learned reader makes of a text."""
+
+    text: str
+    nearest: list[str]
+    stated: dict[str, str]
+    sure: bool
 
 
 class Prompter:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, prompts: Mapping[str, Sequence[str]] | None = None) -> None:
+        """`prompts` are the workspace's, which tell what its own classes show."""
         self.model, self.encoder = model, TextEncoder(model.text_model)
+        source = (model.config.provenance.get("source") or {}).get("name")
+        self.portraits = portraits(source, {name: (prompts or {}).get(name, []) for name in model.classes})
+        self._known = frozenset[str]().union(*(portrait.main for portrait in self.portraits.values()))
+        self._names = frozenset(word for name in model.classes for word in words(name))
 
     @torch.no_grad()
     @one_thread()
     def read(self, prompts: Sequence[str]) -> list[Reading]:
         """Read each prompt by its words alone. A refused one gets the class nearest to it."""
-        reader, classes = self.model.reader, self.model.classes
-        fitting = [self.encoder.fits(prompt) for prompt in prompts]
-        texts = [prompt if fits else "" for prompt, fits in zip(prompts, fitting, strict=True)]
-        tokens, denoiser = self.encoder.tokens(texts), self.model.denoiser
-        of_classes, *of_traits = (head.softmax(1) for head in reader.heads(*tokens))
+        texts = [prompt if self.encoder.fits(prompt) else "" for prompt in prompts]
+        # Scenery can make the reader refuse a prompt, and now and then it holds what the reader needs.
+        cores = [without_scenery(text, self._known) for text in texts]
+        guessed = self._guesses(list(dict.fromkeys([*cores, *texts])))
+        guesses = [
+            guessed[core if guessed[core].sure else text] for core, text in zip(cores, texts, strict=True)
+        ]
+        readings = [self._judged(*parts) for parts in zip(prompts, texts, guesses, strict=True)]
+        conditions = self._conditions(readings, [guess.text for guess in guesses])
+        return [reading._replace(condition=row) for reading, row in zip(readings, conditions, strict=True)]
+
+    def _guesses(self, texts: Sequence[str]) -> dict[str, _Guess]:
+        reader = self.model.reader
+        of_classes, *of_traits = (head.softmax(1) for head in reader.heads(*self.encoder.tokens(texts)))
         chances, labels = of_classes[:, :-1].sort(dim=1, descending=True)
-        choices = torch.stack([labels[:, 0], *(head.argmax(1) for head in of_traits)], dim=1)[:, 1:]
-        if isinstance(denoiser, UNet):
-            conditions = self.encoder.padded_states(texts)
-        else:
-            conditions = denoiser.condition(labels[:, 0], choices, tokens)
-        readings = []
-        for row, prompt in enumerate(prompts):
-            nearest = [classes[label] for label in labels[row, :NEAREST]]
-            refusal = None
-            if not prompt.strip():
-                refusal = "is empty"
-            elif not fitting[row]:
-                refusal = self.encoder.too_long
-            elif chances[row, 0] < reader.spec.min_confidence and chances[row].sum() < SEVERAL:
-                refusal = (
-                    f"asks for none of the model's classes; the nearest are {', '.join(map(repr, nearest))}"
-                )
-            picked = zip(reader.traits.items(), choices[row].tolist(), strict=True)
+        sure = (chances[:, 0] >= reader.spec.min_confidence) | (chances.sum(1) >= SEVERAL)
+        guesses = {}
+        for row, text in enumerate(texts):
+            picked = zip(reader.traits.items(), (int(head[row].argmax()) for head in of_traits), strict=True)
             stated = {name: values[choice - 1] for (name, values), choice in picked if choice}
-            readings.append(Reading(prompt, nearest[0], stated, conditions[row], refusal))
-        return readings
+            nearest = [self.model.classes[label] for label in labels[row, :NEAREST]]
+            guesses[text] = _Guess(text, nearest, stated, bool(sure[row] and words(text)))
+        return guesses
+
+    def _judged(self, prompt: str, text: str, guess: _Guess) -> Reading:
+        portrait, traits = self.portraits[guess.nearest[0]], self.model.reader.traits
+        faults, unshown, outright = judge(text, portrait, traits, self._names)
+        if not guess.sure:
+            others = [
+                judge(text, self.portraits[name], traits, self._names).faults for name in guess.nearest[1:]
+            ]
+            faults = [fault for fault in faults if any(fault in own for own in others)]
+        elif faults and all(fault.aspect == "side" for fault in faults) and len(guess.nearest) > 1:
+            # The learned reader takes "not the left hand" for the left one.
+            other = self._judged(prompt, text, guess._replace(nearest=guess.nearest[1:]))
+            if not other.refusal:
+                return other
+        stated = {name: value for name in traits if (value := (guess.stated | outright).get(name))}
+        refusals = []
+        if not prompt.strip():
+            refusals.append("is empty")
+        elif not text:
+            refusals.append(self.encoder.too_long)
+        elif not guess.sure:
+            listed = ", ".join(map(repr, guess.nearest))
+            refusals.append(f"asks for none of the model's classes; the nearest are {listed}")
+        if faults:
+            of = f" of {portrait.name!r}" if guess.sure else ""
+            refusals.append(f"would be false{of} in the words {_listed(faults)}")
+        refusal = ". It ".join(refusals) or None
+        return Reading(
+            prompt, portrait.name, stated, Tensor(), refusal, portrait.caption(stated), unshown, tuple(traits)
+        )
+
+    def _conditions(self, readings: Sequence[Reading], texts: Sequence[str]) -> Tensor:
+        denoiser, traits = self.model.denoiser, self.model.reader.traits
+        if isinstance(denoiser, UNet):
+            return self.encoder.padded_states(texts)
+        labels = torch.tensor([self.model.classes.index(reading.class_name) for reading in readings])
+        picked = torch.tensor([choices(traits, reading.stated) for reading in readings])
+        tokens = self.encoder.tokens(texts) if self.model.config.traits is None else None
+        return denoiser.condition(labels, picked, tokens)
+
+
+def _listed(faults: Sequence[Fault]) -> str:
+    return ", ".join(f"{fault.words!r} ({fault.aspect})" for fault in faults)

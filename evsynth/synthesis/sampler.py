@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -57,6 +57,9 @@ class Sampler:
     def to(self, device: torch.device) -> None:
         self.codec.to(device)
         self.denoiser.to(device)
+
+    def deforming(self, deformation: float) -> Self:
+        return replace(self, settings=self.settings.model_copy(update={"deformation": deformation}))
 
     def clips(self, conditions: Tensor, seeds: Sequence[int]) -> Iterator[Clip]:
         """One clip for each row of `conditions`, of which there are `block_size` at most. None has noise."""

@@ -30,7 +30,7 @@ def save_checkpoint(
     content = save(
         {key: tensor.contiguous() for key, tensor in tensors.items()}, {"curve": json.dumps(curve)}
     )
-    with new_file(path, force=True) as partial:
+    with new_file(path) as partial:
         partial.write_bytes(content)
 
 

@@ -10,12 +10,16 @@ from evsynth.events.clip import Sensor
 from evsynth.events.frames import to_frames
 from evsynth.models.classifier import Classifier
 from evsynth.models.codec import PoissonCodec
+from evsynth.models.config import SHIPPED
 from evsynth.models.device import one_thread
 from evsynth.models.grid_denoiser import GridDenoiser
-from evsynth.models.store import Model, inherit
+from evsynth.models.inheriting import inherit
+from evsynth.models.parts import new_classifier, new_codec, new_denoiser
+from evsynth.models.store import Model
 from evsynth.quality.measures import accuracy, reconstruction
 from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec
 from evsynth.settings.schema import Sampling
+from evsynth.stages.configuration import resolve
 from evsynth.synthesis.direct import direct_clips, require_served
 from evsynth.synthesis.prompter import Prompter
 from evsynth.synthesis.sampler import Sampler
@@ -62,6 +66,17 @@ def test_a_clip_depends_on_its_seed_and_not_on_how_many_are_asked_for(model, pro
     )
     assert few == many[:2]
     assert few[0] != few[1] and few[0] != other[0]
+
+
+def test_clips_of_two_prompts_share_no_seed_and_a_repeated_prompt_gives_new_ones(model, prompter):
+    sampler = Sampler(model.codec, model.denoiser, Sampling(), 50_000)
+
+    def seeds(*prompts):
+        return [row["seed"] for _, row in direct_clips(sampler, prompter.read(prompts), 1, 0)]
+
+    left, right = "a bar moves left", "a bar moves right"
+    assert len(set(seeds(left, right, left))) == 3
+    assert seeds(left, right) == seeds(left) + seeds(right)
 
 
 def test_a_reading_does_not_depend_on_the_callers_threads(prompter):
@@ -113,6 +128,30 @@ def test_a_start_for_other_classes_lends_what_fits(model):
     assert torch.equal(classifier.head[1].weight[0], model.classifier.head[1].weight[1])
     assert torch.equal(classifier.features[0][0].weight, model.classifier.features[0][0].weight)
     assert classifier.head[1].out_features == 3
+
+
+@pytest.mark.parametrize("sensor", [Sensor(128, 72), Sensor(96, 128)])
+def test_the_shipped_weights_fit_another_sensor_whole(sensor):
+    shipped = Model(SHIPPED)
+    codec = new_codec(shipped.codec.spec, sensor)
+    denoiser = new_denoiser(shipped.denoiser.spec, codec, shipped.reader)
+    classifier, classes = (
+        new_classifier(shipped.classifier.spec, sensor, shipped.classes),
+        [shipped.classes] * 2,
+    )
+    assert inherit(codec, shipped.codec) == inherit(denoiser, shipped.denoiser, classes) == []
+    assert inherit(classifier.eval(), shipped.classifier, classes) == []
+    names = ["right hand wave", "left hand wave", "both arms wave", "air drums"]
+    sampler = Sampler(codec.eval(), denoiser.eval(), resolve({}, "").sampling, 2_000_000)
+    codec.latent_scale = shipped.codec.latent_scale
+    clips = direct_clips(sampler, Prompter(shipped).read(names), 2, 0)
+    # Before any training. Chance would get one clip in 16.
+    assert sum(classifier.recognise(clip) == row["class_name"] for clip, row in clips) >= 4
+
+
+def test_layers_that_no_stretching_fits_are_named(model, capsys):
+    unfit = inherit(PoissonCodec(model.codec.spec, Sensor(30, 30)), model.codec)
+    assert "expand.weight" in unfit and "expand.weight" in capsys.readouterr().err
 
 
 def test_damaged_and_newer_models_are_named(model, tmp_path):

@@ -15,10 +15,11 @@ from evsynth.quality.gate import Duplicates, Gate
 from evsynth.settings.schema import Augmentation, Cleaning, Compute, GateSettings, Sampling
 from evsynth.synthesis import cluster
 from evsynth.synthesis.block import Block, BlockMaker
+from evsynth.synthesis.direct import direct_clips
 from evsynth.synthesis.fill import LowYield, fill
 from evsynth.synthesis.harvest import write_accepted, write_rejects
 from evsynth.synthesis.journal import Journal
-from evsynth.synthesis.novelty import with_few_copies
+from evsynth.synthesis.novelty import enough_deformation
 from evsynth.synthesis.prompter import Prompter
 from evsynth.synthesis.sampler import Sampler
 
@@ -206,8 +207,9 @@ def test_deformation_varies_a_clip_and_keeps_its_class_and_its_rate(maker):
     assert sum(maker.gate.classifier.recognise(clip) == "left" for clip in bent) >= 14
 
 
-def test_the_deformation_rises_until_few_clips_are_copies(maker, tmp_path):
-    """The real clips are the model's own, undeformed, and so few that they lie far apart."""
+@pytest.fixture
+def copying(maker, tmp_path):
+    """The real clips are the model's own, hardly deformed, and so few that they lie far apart."""
     sampler = replace(maker.sampler, settings=Sampling(deformation=0.2, guidance=3.0))
     conditions = torch.stack([own[0].condition for own in maker.wordings.values()] * 2)
     own = (
@@ -215,15 +217,42 @@ def test_the_deformation_rises_until_few_clips_are_copies(maker, tmp_path):
         for n, clip in enumerate(sampler.clips(conditions, range(4)))
     )
     write_dataset(tmp_path, own, list(maker.wordings), {})
-    few = replace(
-        maker,
-        sampler=sampler,
-        gate=Gate(maker.gate.classifier, Dataset(tmp_path), DURATION_US, GateSettings()),
-    )
+    gate = Gate(maker.gate.classifier, Dataset(tmp_path), DURATION_US, GateSettings())
+    return replace(maker, sampler=sampler, gate=gate)
 
-    def copies(maker):
-        return sum(c.row["reason"] == "copy" for label in (0, 1) for c in maker(Block(label, 0)))
 
-    raised = with_few_copies(few)
-    assert raised.sampler.settings.deformation > 0.2 and copies(raised) < copies(few)
-    assert with_few_copies(maker) is maker
+def test_the_deformation_rises_until_few_clips_are_copies(maker, copying):
+    def copies(deformation):
+        deformed = replace(copying, sampler=copying.sampler.deforming(deformation))
+        return sum(c.row["reason"] == "copy" for label in (0, 1) for c in deformed(Block(label, 0)))
+
+    raised = enough_deformation(copying)
+    assert raised > 0.2 and copies(raised) < copies(0.2)
+    assert enough_deformation(maker) == 0
+
+
+def test_a_deformation_that_cannot_rise_enough_stops_the_build(copying):
+    copying.gate.copies.threshold = 2
+    with pytest.raises(UserError, match=r"100 of 100 pilot clips are copies.* limit of 3"):
+        enough_deformation(copying)
+
+
+def test_clips_straight_from_the_model_are_no_copies(copying):
+    detector, readings = copying.gate.copies, copying.wordings["left"][:1]
+
+    def distances(n, copies):
+        return [
+            detector.nearest(clip)[1] for clip, _ in direct_clips(copying.sampler, readings, n, 0, copies)
+        ]
+
+    assert min(distances(30, None)) < 1 <= min(checked := distances(30, detector))
+    assert distances(5, detector) == checked[:5]
+    detector.threshold = 2
+    with pytest.raises(UserError, match="in a row for 'a bar moves left' were copies"):
+        distances(1, detector)
+
+
+def test_a_clip_of_which_the_classifier_is_unsure_is_refused(maker, bars):
+    gate = Gate(maker.gate.classifier, bars, DURATION_US, GateSettings(min_confidence=1.0))
+    reasons = {c.row["reason"] for c in replace(maker, gate=gate)(Block(0, 0))}
+    assert "unsure" in reasons and None not in reasons

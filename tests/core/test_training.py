@@ -110,7 +110,7 @@ def test_training_in_bfloat16(bars, model, tmp_path, monkeypatch):
 def test_muon_evens_out_a_matrix_and_keeps_its_directions(shape):
     x = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, -1, shape[2])
     u, _, v = torch.linalg.svd(x, full_matrices=False)
-    values = u.mT @ _orthogonal(x) @ v.mT
+    values = u.mT @ _orthogonal(x).float() @ v.mT
     assert (values - torch.eye(30)).abs().max() < 0.35
 
 

@@ -28,15 +28,16 @@ def test_polars_and_duckdb_read_the_same_table(dataset):
     assert np.array_equal(duckdb.execute("from read_parquet(?)", [shards]).df().to_numpy(), expected)
 
 
-def test_fastparquet_fails_or_is_right(dataset):
+@pytest.mark.parametrize("columns", [None, ["t"], ["clip_id"], ["x"], ["y"], ["p"]])
+def test_fastparquet_fails_or_is_right(dataset, columns):
     import fastparquet
 
     for path in (dataset.folder / "events", *(dataset.folder / "events").iterdir()):
         try:
-            table = fastparquet.ParquetFile(str(path)).to_pandas()
+            table = fastparquet.ParquetFile(str(path)).to_pandas(columns)
         except NotImplementedError:
             continue
-        assert np.array_equal(table.to_numpy(), pd.read_parquet(path).to_numpy())
+        assert np.array_equal(table.to_numpy(), pd.read_parquet(path, columns=columns).to_numpy())
 
 
 def test_hugging_face_datasets_follows_the_card(dataset, clips, run, tmp_path, assert_same):

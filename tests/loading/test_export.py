@@ -211,11 +211,31 @@ def test_events_off_the_sensor_are_not_passed_on(made, exported, clips):
 
 def test_the_command_destroys_nothing(dataset, run, tmp_path):
     command = ("evsynth", "export", dataset.folder, "--to", "csv", "-o")
-    (tmp_path / "out").mkdir()
+    (tmp_path / "Documents/.git").mkdir(parents=True)
+    assert "not even --force" in run(*command, tmp_path / "Documents", "--force", fails=True)
+    run(*command, tmp_path / "out")
     (tmp_path / "out/mine.txt").write_text("mine")
     assert "--force" in run(*command, tmp_path / "out", fails=True)
     assert "destroy the input" in run(*command, dataset.folder, "--force", fails=True)
     assert "inside the dataset" in run(*command, dataset.folder / "events", "--force", fails=True)
+    run(*command, tmp_path / "out", "--force")
+    before = sorted((tmp_path / "out").rglob("*"))
     dataset.path("events/00002.parquet").unlink()
     assert "00002.parquet" in run(*command, tmp_path / "out", "--force", fails=True)
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["mine.txt"]
+    assert sorted((tmp_path / "out").rglob("*")) == before and tmp_path / "out/mine.txt" in before
+
+
+@pytest.mark.parametrize("to", ["hdf5", "aedat4", "mp4", "gif", "csv", "spikingjelly"])
+def test_a_disk_that_takes_no_more_is_an_error_and_leaves_nothing(dataset, run, tmp_path, to):
+    limited = ("bash", "-c", 'ulimit -f 1; "$@"; echo "status $?"', "-")
+    output = run(*limited, "evsynth", "export", dataset.folder, "--to", to, "-o", tmp_path / "out")
+    assert "Error: " in output and output.endswith("status 1\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["dataset"]
+
+
+def test_no_name_of_a_person_or_a_file_is_exported(dataset, made, exported, clips):
+    groups = ["first person", "wave/second person.npz", "first person"]
+    folder = exported(
+        dataset, "csv", made(dataset.classes, *((clips[2], 0, "train", {"group": g}) for g in groups))
+    )
+    assert pd.read_csv(folder / "clips.csv").group.dropna().tolist() == ["group-1", "group-2", "group-1"]

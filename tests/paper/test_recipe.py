@@ -68,7 +68,7 @@ def test_the_papers_experiment_on_the_sample_and_then_a_dataset(samples, tmp_pat
     assert not list(faults(Dataset(workspace.dataset)))
     assert len(Dataset(workspace.dataset)) == 2 * len(ungated.classes)
     first, again = (
-        evsynth.generate(ungated.rows[0]["prompt"], seconds=4, workspace=workspace.root) for _ in "12"
+        evsynth.generate(ungated.rows[0]["prompt"], seconds=4, seed=0, workspace=workspace.root) for _ in "12"
     )
     assert first == again and first[0].duration_us == 4_000_000 and first[0].t[-1] > 3_000_000
 

@@ -8,8 +8,7 @@ import pytest
 
 from evsynth.formats.dataset import Dataset
 from evsynth.settings.params import edit_params
-from evsynth.stages.digests import PACKAGE, code_files
-from evsynth.stages.graph import stage_file
+from evsynth.stages.scaffold import TEMPLATE
 
 PLAIN_PANDAS = """
 import sys, pandas as pd
@@ -50,7 +49,7 @@ def test_the_dataset_follows_the_format(run, built):
 
 
 def test_the_example_trains_on_a_built_dataset(run, built):
-    example = PACKAGE.parent / "examples/train_classifier.py"
+    example = TEMPLATE / "examples/train_classifier.py"
     assert "of 10" in run(
         sys.executable, example, "data/dataset", "--test", "data/real", "--epochs", 1, cwd=built
     )
@@ -99,8 +98,6 @@ def test_each_change_reruns_only_what_it_concerns(repro, built, workspace, archi
     grown = clips(workspace / "data/dataset")
     assert len(grown) == 180
     assert grown[:40] == clips(built / "data/dataset")
-    # The journal, data/synthesis, data/dataset and DVC's cache share one file.
-    assert (workspace / "data/dataset/events/000-000000.parquet").stat().st_nlink == 4
 
 
 def test_growth_past_the_measured_clips_trains_no_classifier(run, workspace):
@@ -114,36 +111,57 @@ def test_growth_past_the_measured_clips_trains_no_classifier(run, workspace):
     assert after["dataset"]["clips"] == 50 and after["realism"] == before["realism"]
 
 
-def test_an_edit_to_the_browser_retrains_nothing(repro, workspace, tmp_path):
-    package = shutil.copytree(PACKAGE, tmp_path / "edited/evsynth")
-    page = next(path for path in sorted((package / "report").rglob("*.css")))
-    page.write_text(page.read_text() + "\n/* an edit */\n")
-    ran = repro(workspace, env={"PYTHONPATH": str(package.parent)})
-    assert "publish" in ran
-    assert not [stage for stage in ran if stage.startswith(("train", "synth"))]
+def test_a_users_files_in_a_built_folder_are_set_aside_by_name(run, built, workspace):
+    mine = {
+        "dataset/LICENSE": "mine",
+        "dataset/.git/HEAD": "ref",
+        "dataset/README.md": "edited",
+        "real/n": "note",
+    }
+    for name, text in mine.items():
+        (workspace / "data" / name).parent.mkdir(exist_ok=True)
+        (workspace / "data" / name).write_text(text)
+    output = run("dvc", "repro", cwd=workspace)
+    assert {name: (workspace / "data/set-aside" / name).read_text() for name in mine} == mine
+    assert "data/set-aside/dataset/LICENSE" in output and "dataset.license" in output
+    assert (workspace / "dvc.lock").read_text() == (built / "dvc.lock").read_text()
+    (workspace / "data/dataset/LICENSE").write_text("again")
+    run("dvc", "repro", "--single-item", "publish", cwd=workspace)
+    assert (workspace / "data/set-aside/dataset/LICENSE-2").read_text() == "again"
 
 
-@pytest.mark.parametrize(
-    ("stage", "reached", "apart"),
-    [
-        (
-            "train-autoencoder",
-            ["models/codec.py", "training/loop.py"],
-            ["report", "cleaning", "formats/recordings"],
-        ),
-        (
-            "train-diffusion",
-            ["text/vocabulary.toml"],
-            ["report", "cleaning", "synthesis", "formats/recordings"],
-        ),
-        ("ingest", ["formats/recordings/nmnist.py", "sources/n_mnist.py"], ["report", "training"]),
-        ("synthesize", ["cleaning/cut.py", "quality/gate.py", "events/firing.py"], ["report", "training"]),
-    ],
-)
-def test_a_stage_is_fingerprinted_by_the_code_that_it_runs(stage, reached, apart):
-    files = {path.relative_to(PACKAGE).as_posix() for path in code_files(stage_file(stage))}
-    assert set(reached) <= files
-    assert not [name for name in files if name.startswith(tuple(apart))]
+def test_the_licence_and_the_makers_words_are_settings(repro, workspace):
+    words = {"dataset.license": "CC BY-SA 4.0", "dataset.description": "Made for <b>tests</b>.\n\nCite it."}
+    edit_params(workspace / "params.yaml", words)
+    assert repro(workspace) == ["fingerprint", "publish"]
+    card = (workspace / "data/dataset/README.md").read_text()
+    assert "license: cc-by-sa-4.0" in card and "Made for \\<b\\>tests\\</b\\>.\n\nCite it.\n" in card
+    assert "Cite it." in json.loads((workspace / "data/dataset/croissant.json").read_text())["description"]
+
+
+@pytest.mark.parametrize("cache", ["as it comes", "hardlink,copy"])
+def test_a_write_to_a_published_shard_reaches_nothing_else_and_is_undone(run, built, workspace, cache):
+    if cache != "as it comes":
+        with (workspace / ".dvc/config").open("a") as file:
+            file.write(f'[cache]\n    type = "{cache}"\n')
+        run("dvc", "checkout", "--relink", cwd=workspace)
+    run("dvc", "repro", "--force", "--single-item", "publish", cwd=workspace)
+    run("dvc", "repro", cwd=workspace)
+    shard = workspace / "data/dataset/events/000-000000.parquet"
+    assert shard.stat().st_nlink == 1
+    for cure in (["checkout", "--force"], ["repro"]):
+        with shard.open("r+b") as file:
+            file.write(b"oops")
+        run("dvc", *cure, cwd=workspace)
+        assert clips(shard.parents[1]) == clips(workspace / "data/synthesis") == clips(built / "data/dataset")
+
+
+def test_the_card_has_the_deformation_that_the_build_came_to(run, workspace):
+    [pilots] = workspace.glob(".evsynth/synthesize/*/pilots/*/result.json")
+    pilots.write_text(json.dumps({"deformation": 1.25}))
+    for stage in ("synthesize", "publish"):
+        run("evsynth", "stage", stage, cwd=workspace)
+    assert "| settings.sampling.deformation | 1.25 |" in (workspace / "data/dataset/README.md").read_text()
 
 
 def test_low_yield_stops_the_build_and_the_last_dataset_stays(run, built, workspace):

@@ -3,13 +3,15 @@
 import resource
 import shutil
 import socket
+import sys
 
 import psutil
 import pytest
 
 from evsynth.settings.params import edit_params
-from evsynth.stages.digests import PACKAGE
+from evsynth.stages.scaffold import TEMPLATE
 
+PACKAGE = TEMPLATE / "evsynth"
 FOREVER = 10_000_000
 
 
@@ -139,7 +141,7 @@ def test_a_second_build_is_kept_out_and_a_stage_dies_with_dvc(
     eventually(lambda: not processes_in(cold), 20)
 
 
-@pytest.mark.parametrize("changed", ["settings", "weights", "code"])
+@pytest.mark.parametrize("changed", ["settings", "weights", "revision"])
 def test_no_checkpoint_outlives_a_change(run, cold, built, under_way, tmp_path, changed):
     package, start = tmp_path / "edited/evsynth", tmp_path / "start"
     shutil.copytree(built / "data/models/classifier", start, copy_function=shutil.copyfile)
@@ -156,7 +158,8 @@ def test_no_checkpoint_outlives_a_change(run, cold, built, under_way, tmp_path, 
         weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
     else:
         shutil.copytree(PACKAGE, package)
-        (package / "training/loop.py").write_text((package / "training/loop.py").read_text() + "\n")
+        revise = [sys.executable, TEMPLATE / "tools/revise.py", "--changed", "train-classifier"]
+        run(*revise, env={"PYTHONPATH": str(package.parent)})
     for stage in ("fingerprint", "train-classifier"):
         output = run("evsynth", "stage", stage, cwd=cold, env={"PYTHONPATH": str(package.parent)})
     assert "Resuming" not in output and not stale.exists()
@@ -186,7 +189,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(run, start, cold, built, eventu
         process.rlimit(resource.RLIMIT_FSIZE, (6000, 6000))
     assert dvc.wait(120) != 0
     assert "File too large" in dvc.printed() and "Traceback" not in dvc.printed(), dvc.printed()
-    assert (cold / "data/dataset").exists() == (stage != "publish")
+    assert (cold / "data/dataset").exists()
     assert not list(cold.glob("data/**/.partial-*"))
     run("dvc", "checkout", cwd=cold)
     run("evsynth", "verify", cold / "data/dataset")

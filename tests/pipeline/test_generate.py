@@ -1,3 +1,6 @@
+import shutil
+import signal
+
 import pandas as pd
 import pytest
 
@@ -37,9 +40,42 @@ def test_labels(built, tmp_path):
         assert (row["label"], row["class_name"], row["duration_us"]) == (*expected, 450_000)
     with pytest.raises(evsynth.UserError, match="would mislabel"):
         request.write(tmp_path / "wrong", "3", force=False)
-    for inside in ("data", "data/models", "data/models/diffusion"):
-        with pytest.raises(evsynth.UserError, match="destroy"):
-            request.write(built / inside, None, force=True)
+
+
+def test_nothing_is_written_in_or_around_what_a_build_needs(run, built, archive):
+    folders = ("data", "data/models/diffusion", "data/real", "data/dataset/more")
+    for output in (*folders, archive.parent):
+        command = ("evsynth", "generate", "the digit two", "-o", output, "--force")
+        assert "which a build needs" in run(*command, cwd=built, fails=True)
+
+
+def test_without_a_seed_each_run_draws_one_and_says_which(built, tmp_path, capsys):
+    Request(["the digit two"], 1, None, None, built).write(tmp_path, None, force=False)
+    dataset = Dataset(tmp_path)
+    seed, clips = dataset.provenance["settings"]["seed"], [dataset.clip(dataset.rows[0])]
+    assert f"with seed {seed}" in capsys.readouterr().err
+    assert evsynth.generate("the digit two", workspace=built) != clips
+    assert evsynth.generate("the digit two", workspace=built, seed=seed) == clips
+    assert dataset.rows[0]["copy_distance"] >= 1 and dataset.rows[0]["caption"] == "the handwritten digit 2"
+
+
+def test_a_model_of_recordings_generates_only_beside_them(workspace):
+    shutil.rmtree(workspace / "data/real")
+    with pytest.raises(evsynth.UserError, match="checked for being a copy"):
+        evsynth.generate("the digit two", workspace=workspace)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_run_that_is_stopped_keeps_its_finished_clips(run, start, eventually, built, tmp_path, number):
+    options = ["-o", "out", "-n", 1_000_000, "--workspace", built]
+    process = start("evsynth", "generate", "the digit two", *options, cwd=tmp_path)
+    eventually(lambda: any(tmp_path.glob(".partial-*/new/events/*")))
+    for _ in range(2):
+        process.send_signal(number)
+    assert process.wait(60) == 128 + number and "Traceback" not in process.printed()
+    assert f"The first {len(Dataset(tmp_path / 'out'))} of 1000000 clips" in process.printed()
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    run("evsynth", "verify", tmp_path / "out")
 
 
 @pytest.mark.parametrize(

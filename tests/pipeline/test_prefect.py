@@ -15,9 +15,8 @@ from evsynth.workspace import Workspace
 DEPLOYMENT = ["prefect", "deployment", "run", "build-dataset/local"]
 
 
-@pytest.fixture(scope="module")
-def served(init, environment, tmp_path_factory, eventually, processes_in):
-    folder = init(tmp_path_factory.mktemp("served"), "dataset.clips_per_class=9")
+def on_a_free_port(folder):
+    """Returns a way to call the server that the workspace will have."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     (folder / "prefect.toml").write_text((folder / "prefect.toml").read_text().replace("4200", str(port)))
@@ -28,6 +27,13 @@ def served(init, environment, tmp_path_factory, eventually, processes_in):
         with urlopen(request) as response:
             return json.load(response)
 
+    return api
+
+
+@pytest.fixture(scope="module")
+def served(init, environment, tmp_path_factory, eventually, processes_in):
+    folder = init(tmp_path_factory.mktemp("served"), "dataset.clips_per_class=9")
+    api = on_a_free_port(folder)
     log = folder.parent / "serve.log"
     with log.open("w") as file:
         server = subprocess.Popen(["evsynth", "serve"], cwd=folder, env=environment, stdout=file, stderr=file)
@@ -132,3 +138,35 @@ def test_a_cancelled_run_leaves_no_stage_behind_and_the_next_goes_on(
     resumed = (folder / "dvc.lock").read_text()
     assert "Resuming" not in run("dvc", "repro", "--force", "--single-item", "train-autoencoder", cwd=folder)
     assert (folder / "dvc.lock").read_text() == resumed
+
+
+def test_after_a_kill_nothing_runs_on_and_no_run_is_running(run, start, workspace, eventually, processes_in):
+    api = on_a_free_port(workspace)
+    edit_params(workspace / "params.yaml", {"autoencoder.steps": 10_000_000})
+
+    def serving():
+        server = start("evsynth", "serve", cwd=workspace)
+        eventually(lambda: "is being served" in server.printed())
+        return server
+
+    def training():
+        run(*DEPLOYMENT, cwd=workspace)
+        eventually(lambda: processes_in(workspace, "bin/evsynth stage train-autoencoder"))
+
+    def states():
+        return {one["state_type"] for kind in ("flow_runs", "task_runs") for one in api(f"{kind}/filter")}
+
+    server = serving()
+    training()
+    processes_in(workspace, "dvc repro")[0].parent().kill()
+    eventually(
+        lambda: not processes_in(workspace, "dvc repro") + processes_in(workspace, "evsynth stage"), 30
+    )
+    eventually(lambda: states() == {"COMPLETED", "CRASHED"}, 60)
+    training()
+    server.kill()
+    eventually(lambda: not processes_in(workspace), 60)
+    server = serving()
+    eventually(lambda: "RUNNING" not in states(), 60)
+    server.terminate()
+    eventually(lambda: not processes_in(workspace), 60)

@@ -14,7 +14,7 @@ from evsynth.models.config import SHIPPED
 from evsynth.models.store import Model
 from evsynth.quality.geometry import geometry
 from evsynth.quality.measures import paper_reconstruction
-from evsynth.settings.params import edit_params
+from evsynth.settings.params import edit_params, read_params
 from evsynth.settings.schema import SourceSettings
 from evsynth.sources.dvs_gesture import CLASSES, DVS_GESTURE, SENSOR
 from evsynth.sources.tree import opened
@@ -60,7 +60,7 @@ def default(run, blocks, tmp_path_factory):
     folder = tmp_path_factory.mktemp("default") / cd.split()[1]
     run(*init.split(), *(f"--set={setting}" for setting in SMALL), cwd=folder.parent)
     (folder / "prompts/simulator.yaml").write_text(
-        "air guitar: [a lad mimes a guitar solo, a dog runs on a beach, someone claps]\n"
+        "air guitar: [a lad mimes a guitar solo, a dog runs on a beach, someone claps, air guitar twice]\n"
         "left hand wave: [waving goodbye with the left hand]\n"
     )
     return folder, run("bash", "-ec", build, cwd=folder)
@@ -74,12 +74,15 @@ def test_the_weights_are_small_simulated_and_of_todays_gestures():
 
 
 def test_the_command_needs_no_workspace(run, tmp_path):
-    prompt = "someone slowly circles their left arm clockwise"
+    prompt = "someone slowly circles their left arm clockwise in a kitchen"
     output = run("evsynth", "generate", prompt, "-o", "out", "-n", 2, "--seconds", 0.5, cwd=tmp_path)
     assert "shipped weights" in output and "left arm clockwise, speed slow" in output
     manifest = pd.read_parquet(tmp_path / "out/manifest.parquet")
     assert manifest[["label", "duration_us", "width"]].values.tolist() == [[5, 500_000, 128]] * 2
     assert "simulated clips only" in (tmp_path / "out/README.md").read_text()
+    assert set(manifest.caption) == {"a person circles their left arm clockwise, as they see it, slowly"}
+    assert set(manifest.speed) == {"slow"} and manifest[["size", "place", "distance"]].isna().all(axis=None)
+    assert "Not shown: 'in a kitchen'" in output
 
 
 @pytest.mark.parametrize("name", CLASSES)
@@ -99,8 +102,10 @@ def test_each_gesture_is_recognised_and_has_its_geometry(clips, name):
     ],
 )
 def test_traits_are_obeyed(clips, prompt, low, high, measure, factor):
+    """The strongest frequency is often a multiple of the tempo, so a low quantile is the surer one."""
     a, b = (
-        np.median([getattr(geometry(c), measure) for c in clips(prompt.format(w), 7)]) for w in (low, high)
+        np.quantile([getattr(geometry(c), measure) for c in clips(prompt.format(w), 14)], 0.25)
+        for w in (low, high)
     )
     assert b > factor * a
 
@@ -148,10 +153,19 @@ def test_the_default_build_trains_nothing_and_captions_no_clip_wrongly(default):
         "air guitar": {"a lad mimes a guitar solo"},
         "left hand wave": {"waving goodbye with the left hand"},
     }
+    assert set(manifest.caption) == {"a person plays air guitar", "a person waves their left hand"}
     assert "'someone claps' asks for 'hand clapping'" in output
     assert "simulated clips only" in (folder / "data/dataset/README.md").read_text()
     assert json.loads((folder / "data/metrics.json").read_text())["usefulness"]["test_clips"] == 2
     assert pd.read_parquet(folder / "data/real/manifest.parquet").prompt.notna().all()
+
+
+def test_realism_compares_the_clips_as_the_manifests_have_them(default):
+    built = default[0]
+    ours, theirs = (pd.read_parquet(built / f"data/{name}/manifest.parquet") for name in ("dataset", "real"))
+    a, b = ((rows.n_events / rows.duration_us).mean() for rows in (ours, theirs[theirs.split == "train"]))
+    realism = json.loads((built / "data/metrics.json").read_text())["realism"]
+    assert realism["events_per_clip_ratio"] == pytest.approx(a / b, abs=1e-4)
 
 
 def test_the_rest_of_the_tutorial(run, blocks, default):
@@ -176,6 +190,20 @@ def test_a_changed_gesture_trains_although_steps_are_zero(default, tmp_path):
         gestures.write_text(gestures.read_text().replace(old, new))
         settings = load_settings(workspace)
         assert [bool(training.steps) for training in settings.starts().values()] == [False, trains, trains]
+
+
+def test_steps_that_run_are_written_to_the_settings(run, default, tmp_path):
+    folder = shutil.copytree(default[0], tmp_path / "copy")
+    gestures = folder / "gestures.yaml"
+    gestures.write_text(gestures.read_text().replace("[1.4, 4]", "[1.4, 5]"))
+    assert "diffusion.steps is now 2000" in run("evsynth", "init", tmp_path / "new", "--data", gestures)
+    assert read_params(tmp_path / "new/params.yaml")["diffusion"]["steps"] == 2000
+    shorter = "import evsynth.cli, evsynth.sources.simulator as s; s.NEW_GESTURE_STEPS['classifier'] = 2; "
+    output = run(
+        sys.executable, "-c", shorter + "evsynth.cli.main()", "stage", "train-classifier", cwd=folder
+    )
+    assert "classifier.steps is now 2" in output
+    assert read_params(folder / "params.yaml")["classifier"]["steps"] == 2
 
 
 def test_the_manuals_new_gesture_is_learned(run, blocks, default, tmp_path):

@@ -90,8 +90,20 @@ def test_init_replaces_only_its_own_files_and_only_with_force(run, fresh, archiv
     (fresh / "notes.txt").write_text("mine")
     command = ["evsynth", "init", fresh, "--source", "n-mnist", "--data", archive, "--set", "seed=3"]
     assert "--force" in run(*command, fails=True)
+    edited = [(fresh / name).read_text() for name in ("params.yaml", "prompts/n-mnist.yaml")]
     run(*command, "--force")
+    assert [
+        (fresh / name).read_text() for name in ("params.yaml.kept", "prompts/n-mnist.yaml.kept")
+    ] == edited
     assert (read_params(fresh / "params.yaml")["seed"], (fresh / "notes.txt").read_text()) == (3, "mine")
+
+
+@pytest.mark.parametrize("name", ["dvc.yaml", "data/real/take.raw"])
+def test_init_leaves_another_projects_files_alone(run, tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    assert "is yours" in run("evsynth", "init", tmp_path, "--force", fails=True)
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
 
 
 def test_an_edit_keeps_the_comments(fresh):

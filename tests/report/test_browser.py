@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 from contextlib import ExitStack, closing
+from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
@@ -76,9 +77,9 @@ def wait_until_lit(page, selector, condition):
     page.wait_for_function(f"() => ({LIT})(document.querySelector({selector!r})) {condition}")
 
 
-def get(port, path, **headers):
-    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("GET", path, headers=headers)
+def get(url, **headers):
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("GET", urlsplit(url).path, headers=headers)
         response = connection.getresponse()
         return response.status, response.headers, response.read()
 
@@ -167,11 +168,11 @@ def test_the_nearest_training_clip_shows_only_in_the_workspace(page, built, envi
         command, cwd=built.parent, env=environment, stdout=subprocess.PIPE, text=True
     ) as server:
         try:
-            url, port = re.search(r"http://127\.0\.0\.1:(\d+)/", server.stdout.readline()).group(0, 1)
+            url = re.search(r"http://127\.0\.0\.1:\S+/", server.stdout.readline())[0]
             page.goto(url)
             page.locator("#grid .tile").first.click()
             expect(page.locator("#screens figure")).to_have_count(3 if inside else 2)
-            assert get(int(port), "/previews/nearest-0.js")[0] == (200 if inside else 404)
+            assert get(f"{url}previews/nearest-0.js")[0] == (200 if inside else 404)
             page.press("#scrub", "Home")
             wait_until_lit(page, "#screens canvas", "=== '19,0,1'")
             if inside:
@@ -197,22 +198,25 @@ def test_a_dataset_of_refused_clips_says_so(page, built, serve):
     expect(page.locator("#grid .tile").first).to_contain_text("refused: wrong class")
 
 
-def test_the_server_hands_out_data_alone_and_only_to_this_machine(built, serve, tmp_path):
+def test_the_server_hands_out_data_alone_and_only_to_who_has_its_address(built, serve, tmp_path):
     folder = shutil.copytree(built, tmp_path / "copy")
     (tmp_path / "private.js").touch()
     for name in ("index.html", "previews/build.js"):
         (folder / name).write_text("alert(1)")
-    port = serve(folder).server_port
-    status, headers, body = get(port, "/")
+    server = serve(folder)
+    url, port = server.url, server.server_port
+    status, headers, body = get(url)
     assert status == 200 and b"alert(1)" not in body
     assert headers["Cross-Origin-Resource-Policy"] == "same-origin"
     for path in (
-        "/previews/build.js",
-        "/previews/../../private.js",
-        "/manifest.parquet",
-        "/previews/clips-60.js",
+        "previews/build.js",
+        "previews/../../private.js",
+        "manifest.parquet",
+        "previews/clips-60.js",
     ):
-        assert get(port, path)[0] == 404, path
-    assert get(port, "/", Host="example.org")[0] == 403
+        assert get(url + path)[0] == 404, path
+    assert get(url, Host="example.org")[0] == 403
+    for path in ("", "previews/clips-0.js", f"{serve(folder).token}/previews/clips-0.js"):
+        assert get(f"http://127.0.0.1:{port}/{path}")[0] == 403
     with pytest.raises(UserError, match=f"port {port}"):
         Browser(Dataset(folder), port)

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
 from evsynth.formats.dataset import write_dataset
+from evsynth.lineage import FURTHER, PRETRAIN, further_sources
 from evsynth.report.publish import write_report
 
 
@@ -63,6 +64,19 @@ def test_simulated_clips_are_never_called_real(tmp_path, random_clip):
     card = (tmp_path / "README.md").read_text()
     assert "trained on simulated clips" in card and "real clips (" not in card
     assert "neither cleaned nor gated" in card and "license: unknown" in card
+
+
+def test_every_source_is_on_the_card(tmp_path, random_clip):
+    simulated = {"source": {"name": "simulator", "real": False}}
+    digits = {"source": {"name": "digits", "real": True, "license": "CC-BY-SA-4.0", "credit": "their makers"}}
+    provenance = simulated | further_sources([simulated | {FURTHER: [PRETRAIN]}], [digits, simulated])
+    clips = [(random_clip(), {"label": 0, "split": "train"})]
+    write_dataset(tmp_path, clips, ["a"], provenance | {"kind": "built"})
+    write_report(tmp_path)
+    card = (tmp_path / "README.md").read_text()
+    assert "Unlabelled recordings" in card and "digits (their makers), under CC-BY-SA-4.0" in card
+    assert "2 further sources" in card and "license: unknown" in card
+    assert "No recording went" not in card and "clips only" not in card
 
 
 @pytest.mark.parametrize("count", [0, 1])

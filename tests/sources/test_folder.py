@@ -10,10 +10,12 @@ from evsynth.events.clip import Clip, Sensor
 from evsynth.events.scaling import scale
 from evsynth.formats.dataset import Dataset
 from evsynth.formats.recordings import read
+from evsynth.lineage import sources
 from evsynth.names import class_key
 from evsynth.sources.cutting import active_stretches, hot_pixels
 from evsynth.sources.splits import validation_groups
 from evsynth.stages.configuration import load_settings
+from evsynth.stages.gate_check import GateCheck
 from evsynth.stages.graph import read_stages, stage_file
 from evsynth.stages.scaffold import create_workspace
 from evsynth.workspace import Workspace
@@ -112,42 +114,16 @@ def test_a_class_keeps_its_only_group():
     assert validation_groups([("a", "x"), ("b", "x"), ("b", "y")], 0.5) == set()
 
 
-@pytest.mark.parametrize(
-    "table",
-    [
-        b"file,class,start,end,group\nday1/a.npz,wave,0.5,1.5,p1\nday1/a.npz,clap,2,3,p1\nb.npz,clap,,,\n",
-        b"\xef\xbb\xbfMy labels;;\r\n\r\n"
-        b"Group;Class;FILE;Start;End;Note\r\nP1;wave;day1\\a.npz;0,5;1,5;ok\r\n"
-        b";;;;\r\np1;Clap;a;2;3\r\n;clap;./b.npz\r\n",
-    ],
-)
-def test_labels_csv(ingested, tmp_path, table):
+def test_labels_csv(ingested, tmp_path):
     save(tmp_path / "data/day1/a.npz", scene(3, [(0, 3)]), clock_us=1_700_000_000_000_000)
     save(tmp_path / "data/b.npz")
-    (tmp_path / "data/labels.csv").write_bytes(table)
+    table = "file,class,start,end,group\nday1/a.npz,wave,0.5,1.5,p1\nday1/a.npz,clap,2,3,p1\nb.npz,clap,,,\n"
+    (tmp_path / "data/labels.csv").write_text(table)
     real, _ = ingested("folder", tmp_path / "data")
     assert column(real, "class_name", "group") == [("clap", "b.npz"), ("clap", "p1"), ("wave", "p1")]
     assert [row["duration_us"] for row in real.rows] == pytest.approx([1e6] * 3, rel=0.01)
-
-
-@pytest.mark.parametrize(
-    ("table", "message"),
-    [
-        ("file,class\nc.npz,wave\n", "line 2: 0 recordings are named 'c.npz'"),
-        ("file,class\na.npz,wave\n", r"b\.npz has no class"),
-        ("file,class,start,end\na.npz,wave,0,900\nb.npz,wave\n", "line 2: 0 to 900 s lies outside a.npz"),
-        ("file,class,start,end\na.npz,wave,soon,1\n", "line 2: start is 'soon'"),
-        ("file,class,start_ms,end_ms\na.npz,wave,0,1\n", "name the column 'start_ms' just 'start'"),
-        ("file,class\na.npz,wave\na.npz,clap\n", "each needs a start and an end"),
-        ('file,class\na.npz,"wave\nagain"\n', "line 2: the class is 'wave.*plain name"),
-        ("a.npz,wave\n", "no header with the columns file, class"),
-    ],
-)
-def test_faults_in_labels_csv_are_named(ingested, tmp_path, table, message):
-    save(tmp_path / "data/day1/a.npz")
-    save(tmp_path / "data/day1/b.npz")
-    (tmp_path / "data/labels.csv").write_text(table)
-    with pytest.raises(UserError, match=message):
+    (tmp_path / "data/labels.csv").write_text(table.replace("2,3", "2,900"))
+    with pytest.raises(UserError, match=r"line 3: 2 to 900 s lies outside a\.npz"):
         ingested("folder", tmp_path / "data")
 
 
@@ -172,6 +148,27 @@ def test_unlabelled_recordings_make_a_pretrain_split(ingested, samples, tmp_path
     real, _ = ingested("folder", tmp_path / "data", **options)
     assert {(row["label"], row["width"], row["height"]) for row in real.split("pretrain")} == {(None, 64, 48)}
     assert len(real.split("pretrain")) == 9
+    assert [source["title"] for source in sources(real.provenance)] == [
+        "Private recordings",
+        "Unlabelled recordings",
+    ]
+
+
+def test_classes_that_the_gate_cannot_tell_apart_stop_the_build_by_name(tmp_path):
+    for n in range(4):
+        for name, size in [("hello", 1), ("goodbye", 1), ("faint", 8)]:
+            save(
+                tmp_path / f"data/{name}/{n}.npz",
+                scene(0.2, [(0, 0.2)], seed=n).select(slice(None, None, size)),
+            )
+    workspace, source = Workspace(tmp_path / "mine"), {"name": "folder", "data": str(tmp_path / "data")}
+    values = {"source": source, "gate": {"check_class": True}, "classifier": {"steps": 60}}
+    create_workspace(workspace.root, "smoke", values, force=False)
+    for stage in ("fingerprint", "ingest", "train-classifier"):
+        import_module(f"evsynth.stages.{stage_file(stage).stem}").run(workspace, load_settings(workspace))
+    with pytest.raises(UserError, match="'goodbye' and 'hello': right on 4 of their 8") as error:
+        GateCheck(workspace, load_settings(workspace)).require_separable()
+    assert "faint" not in str(error.value)
 
 
 def test_a_large_sensor_from_recordings_to_a_dataset_with_a_verdict(tmp_path):

@@ -29,9 +29,10 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a dataset in a form that another tool reads."""
-    from evsynth.files import new_folder
     from evsynth.formats import exports
     from evsynth.formats.dataset import MANIFEST, Dataset
+    from evsynth.formats.outputs import output_folder
+    from evsynth.stages.guarded import require_apart
     from evsynth.workspace import Workspace
 
     dataset, source = Dataset(folder), None
@@ -45,9 +46,9 @@ def export(
     for parent in output.resolve().parents:
         if (parent / MANIFEST).is_file():
             raise UserError(f"{output} lies inside the dataset {parent}. Choose a folder outside it.")
-    inputs = [folder] if source is None else [folder, source.folder]
-    with new_folder(output, force=force, inputs=inputs) as scratch:
-        notes = exports.export(dataset, to, scratch, source)
+    require_apart(output, folder)
+    with output_folder(output, force=force, inputs=[folder]) as new:
+        notes = exports.export(dataset, to, new.folder, source)
     if source is not None:
         notes.append(f"{output} holds the source's own clips: share it only as their terms allow.")
     typer.echo("\n".join(notes))

@@ -14,7 +14,7 @@ def generate(
     seconds: Annotated[
         float | None, typer.Option(help="A clip's length; by default, dataset.seconds.")
     ] = None,
-    seed: int = 0,
+    seed: Annotated[int | None, typer.Option(help="Repeats a run; by default, a fresh one.")] = None,
     label: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The clips' class; by default, the one that each prompt asks for."),
@@ -28,9 +28,11 @@ def generate(
     force: Force = False,
 ) -> None:
     """Make clips straight from the model, neither cleaned nor gated."""
-    from evsynth.files import require_empty
+    from evsynth.formats.outputs import require_replaceable
+    from evsynth.stages.guarded import require_apart
 
-    require_empty(output, force=force)
+    require_apart(output, workspace or Path.cwd())
+    require_replaceable(output, force=force)
 
     with heavy_imports():
         from evsynth.stages.generate import Request

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evsynth.cli.options import Force, SensorOption, TimeUnitOption
+from evsynth.cli.options import Force, SensorOption, StreamOption, TimeUnitOption
 
 
 def init(
@@ -21,6 +21,7 @@ def init(
     ] = None,
     sensor: SensorOption = None,
     time_unit: TimeUnitOption = None,
+    stream: StreamOption = None,
     force: Force = False,
 ) -> None:
     """Write a workspace, in which `dvc repro` builds a dataset."""
@@ -32,6 +33,7 @@ def init(
         "data": data and str(data.expanduser().resolve()),
         "sensor": sensor,
         "time_unit": time_unit and time_unit.value,
+        "stream": stream,
     }
     given = {key: value for key, value in options.items() if value}
     values = merged({"source": given}, *map(parse_assignment, assignments or []))

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from evsynth.errors import UserError
 from evsynth.formats.dataset import Dataset
-from evsynth.formats.exports import files, gesture_layouts, video
-from evsynth.formats.exports.index import Item, write_index
-from evsynth.parallel import cores
+from evsynth.formats.exports import gesture_layouts, video
+from evsynth.formats.exports.index import Item, without_names, write_index
+from evsynth.formats.recordings.writing import Events, write_aedat4, write_hdf5, write_text
+from evsynth.parallel import cores, in_order
 
 WRITERS = {
     "tonic": gesture_layouts.write_tonic,
     "spikingjelly": gesture_layouts.write_spikingjelly,
-    "aedat4": files.write_aedat4,
-    "hdf5": files.write_hdf5,
-    "csv": files.write_csv,
+    "aedat4": lambda clip, path: write_aedat4(Events.of(clip), path),
+    "hdf5": lambda clip, path: write_hdf5(Events.of(clip), path, clip.duration_us),
+    "csv": lambda clip, path: write_text(Events.of(clip), path),
     "mp4": video.write_mp4,
     "gif": video.write_gif,
 }
@@ -33,13 +34,18 @@ def export(dataset: Dataset, to: str, folder: Path, source: Dataset | None = Non
     items = [Item.of(dataset, row, "dataset", classes) for row in dataset.rows]
     if source is not None:
         items += [Item.of(source, row, "source", classes) for row in source.rows if row["label"] is not None]
+    items = without_names(items)
     if to in LAYOUTS:
         paths, notes = LAYOUTS[to](items, classes, folder)
     else:
         suffix = "h5" if to == "hdf5" else to
         paths, notes = {item: folder / "clips" / f"{item.name}.{suffix}" for item in items}, []
         (folder / "clips").mkdir()
-    with ThreadPoolExecutor(min(cores(), MAX_THREADS)) as pool:
-        list(pool.map(lambda item: WRITERS[to](item.clip(), paths[item]), paths))
+
+    def write(item: Item) -> None:
+        WRITERS[to](item.clip(), paths[item])
+
+    with ThreadPoolExecutor(threads := min(cores(), MAX_THREADS)) as pool:
+        list(in_order(lambda item: pool.submit(write, item), paths, lambda: 2 * threads))
     write_index(folder, paths)
     return [f"Exported {len(paths):,} clips, listed with their labels in clips.csv.", *notes]

@@ -1,7 +1,7 @@
 """The clips of an export, and the table that lists them."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -38,6 +38,20 @@ class Item:
         except UserError as error:
             path = self.dataset.path(self.row["file"])
             raise UserError(f"{path}, clip {self.row['clip_id']}: {error} Run evsynth verify.") from error
+
+
+def without_names(items: list[Item]) -> list[Item]:
+    """A `group` is a person's or a file's name, so it becomes a number, as DVS128 Gesture's are."""
+    numbers: dict[tuple[str, str], int] = {}
+
+    def renamed(item: Item) -> Item:
+        source = item.dataset.provenance.get("source")
+        if item.row["group"] is None or (isinstance(source, dict) and source.get("name") == "dvs-gesture"):
+            return item
+        number = numbers.setdefault((item.origin, item.row["group"]), len(numbers) + 1)
+        return replace(item, row=item.row | {"group": f"group-{number}"})
+
+    return list(map(renamed, items))
 
 
 def write_index(folder: Path, paths: dict[Item, Path]) -> None:

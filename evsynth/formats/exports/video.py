@@ -8,6 +8,7 @@ from PIL import Image
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip
+from evsynth.formats.recordings.writing import checked
 
 STEP_US = 20_000
 SIDE = 256
@@ -26,11 +27,22 @@ def write_mp4(clip: Clip, path: Path) -> None:
     # H.264 needs even sides, and keeps one colour for each 2×2 pixels.
     zoom = max(2, SIDE // max(clip.sensor) // 2 * 2)
     size = (clip.sensor.width * zoom, clip.sensor.height * zoom)
-    with mp4.Encoder(
-        path, size, frame_rate=1e6 / STEP_US, crf=20.0, preset="superfast", tune="none", profile="baseline"
-    ) as film:
+    options = {"crf": 20.0, "preset": "superfast", "tune": "none", "profile": "baseline"}
+    with checked(lambda: _is_whole(path)), mp4.Encoder(path, size, 1e6 / STEP_US, **options) as film:
         for frame in _frames(clip, zoom):
             film.write(frame=np.array(frame.convert("RGB")))
+
+
+def _is_whole(path: Path) -> bool:
+    """An MP4 is a row of boxes, each with its length and kind in front. Its index, `moov`, is the last."""
+    at, kind, size = 0, b"", path.stat().st_size
+    with path.open("rb") as file:
+        while at < size:
+            file.seek(at)
+            head = file.read(16)
+            length, kind = int.from_bytes(head[:4]), head[4:8]
+            at += max(8, int.from_bytes(head[8:]) if length == 1 else length)
+    return at == size and kind == b"moov"
 
 
 def write_gif(clip: Clip, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.formats.recordings.aedat import HEADER_LINE, sensor_of
 from evsynth.formats.recordings.binary import header_lines
-from evsynth.formats.recordings.recording import Chunk, Recording, cut_off, damaged
+from evsynth.formats.recordings.recording import Chunk, Recording, cut_off, damaged, first_of
 
 END = b"#!END-HEADER"
 POLARITY = 1
+ANY = -1
 PACKET_HEADER = 28
 
 
@@ -27,11 +29,19 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
     if re.search(rb"^#Format: (?!RAW)", header, re.MULTILINE):
         raise UserError("The packets are compressed. Save the recording with the format RAW.")
     cameras = re.findall(rb"^#Source (\d{1,5}): *(.*)", header, re.MULTILINE)
-    source = int(cameras[0][0]) if len(cameras) > 1 else -1
-    sensor = (sensor_of(cameras[0][1].decode(errors="replace")) if cameras else None) or sensor
+    names = {int(source): name.decode(errors="replace").strip() for source, name in cameras} or {ANY: ""}
+    sources = list(names) if len(names) > 1 else [ANY]
+    return first_of(
+        {
+            f"source {number}: {name}": partial(_camera, path, len(header), source, sensor_of(name) or sensor)
+            for source, (number, name) in zip(sources, names.items(), strict=True)
+        }
+    )
 
+
+def _camera(path: Path, start: int, source: int, sensor: Sensor | None) -> Recording:
     def decode(size: int) -> Iterator[Chunk]:
-        at, end = len(header), path.stat().st_size
+        at, end = start, path.stat().st_size
         packet = np.zeros(3, np.int64)
         while at < end:
             block = np.fromfile(path, np.uint8, min(size * 8 + PACKET_HEADER, end - at), offset=at)
@@ -46,7 +56,7 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
         if at != end or packet[0]:
             raise cut_off("in the middle of a packet")
 
-    return Recording(path, sensor, decode)
+    return Recording(path, sensor, decode, as_recorded=True)
 
 
 @njit(cache=True, inline="always")
@@ -95,7 +105,7 @@ def _decode(
             or (kind == POLARITY and size != 8)
         ):
             return np.int64(0), -1
-        left = number if kind == POLARITY and (source < 0 or camera == source) else 0
+        left = number if kind == POLARITY and (source == ANY or camera == source) else 0
         at, rest, high = at + PACKET_HEADER, (capacity - left) * size, overflow << 31
     packet[0], packet[1], packet[2] = left, rest, high
     return np.int64(n), at

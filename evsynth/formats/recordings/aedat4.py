@@ -1,12 +1,14 @@
-"""AEDAT 4, from DV, decoded by the aedat library. Of several cameras, the first is read.
+"""AEDAT 4, from DV, decoded by the aedat library.
 
 faery is not used: it overwrites a time that steps back with the one before it.
 """
 
 import os
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,22 +19,30 @@ import pyarrow as pa
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.formats.recordings.columns import MAX_US
-from evsynth.formats.recordings.recording import Chunk, Recording, cut_off, damaged
+from evsynth.formats.recordings.recording import Chunk, Recording, cut_off, damaged, first_of
 
 MAGIC_BYTES = 14
 CODECS = {0: None, 1: "lz4", 2: "lz4", 3: "zstd", 4: "zstd"}
+SOURCE = re.compile(r'/(\d+)/info/">(?:\s*<attr [^<]*</attr>)*?\s*<attr key="source"[^>]*>([^<]*)')
 
 
 def open_recording(path: Path, sensor: Sensor | None) -> Recording:
-    _check_framing(path)
+    description = _check_framing(path)
     with _decoder(path) as decoder:
         cameras = {
             key: stream for key, stream in decoder.id_to_stream().items() if stream["type"] == "events"
         }
     if not cameras:
         raise UserError("The file has no stream of events. Record the camera's events output.")
-    camera = min(cameras)
+    sources = dict(SOURCE.findall(description))
+    names = {key: sources.get(str(key), "") for key in sorted(cameras)}
+    if len(set(names.values()) - {""}) < len(names):
+        names = {key: f"stream {key} {name}".strip() for key, name in names.items()}
+    sensors = {key: Sensor.parse("{width}x{height}".format(**cameras[key])) for key in names}
+    return first_of({name: partial(_camera, path, key, sensors[key]) for key, name in names.items()})
 
+
+def _camera(path: Path, camera: int, sensor: Sensor) -> Recording:
     def decode(size: int) -> Iterator[Chunk]:
         packets, count = [], 0
         with _decoder(path) as decoder:
@@ -44,7 +54,7 @@ def open_recording(path: Path, sensor: Sensor | None) -> Recording:
                         packets, count = [], 0
         yield _columns(packets, count)
 
-    return Recording(path, Sensor.parse("{width}x{height}".format(**cameras[camera])), decode)
+    return Recording(path, sensor, decode, as_recorded=True)
 
 
 def _columns(packets: list[np.ndarray], count: int) -> Chunk:
@@ -67,15 +77,16 @@ def _decoder(path: Path) -> Iterator[aedat.Decoder]:
         raise damaged(error) from error
 
 
-def _check_framing(path: Path) -> None:
-    """The decoder trusts the header's offsets and the packets' lengths, and takes some cuts for the end."""
+def _check_framing(path: Path) -> str:
+    """The decoder trusts the header's offsets and the packets' lengths, and takes some cuts for the end.
+    Returns the header's description."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         file.seek(MAGIC_BYTES)
         length = int.from_bytes(file.read(4), "little")
         if (at := MAGIC_BYTES + 4 + length) > size:
             raise cut_off("in its header")
-        compression, index = _read_header(file.read(length))
+        compression, index, description = _read_header(file.read(length))
         end = size if index < 0 else index
         while at + 8 <= min(end, size):
             file.seek(at + 4)
@@ -85,6 +96,7 @@ def _check_framing(path: Path) -> None:
         if index >= 0:
             file.seek(index)
             _check_index(file, compression)
+    return description
 
 
 def _check_index(file: BinaryIO, compression: int) -> None:
@@ -99,8 +111,8 @@ def _check_index(file: BinaryIO, compression: int) -> None:
         raise cut_off("in its index")
 
 
-def _read_header(header: bytes) -> tuple[int, int]:
-    """The compression and the index's position or −1, from a FlatBuffers table that ends with a text."""
+def _read_header(header: bytes) -> tuple[int, int, str]:
+    """The compression, the index's position or −1, and the description, from a FlatBuffers table."""
 
     def number(form: str, at: int) -> int:
         if not 0 <= at <= len(header) - struct.calcsize(form):
@@ -116,7 +128,8 @@ def _read_header(header: bytes) -> tuple[int, int]:
     end = text + 4 + number("<I", text)
     number("<B", end - 1)
     try:
-        header[text + 4 : end].decode()
+        described = header[text + 4 : end].decode()
     except UnicodeDecodeError as error:
         raise damaged("its header's description is no text") from error
-    return compression and number("<i", table + compression), number("<q", table + index) if index else -1
+    position = number("<q", table + index) if index else -1
+    return compression and number("<i", table + compression), position, described

@@ -14,6 +14,11 @@ NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 MAX_US = 2**61
 FEWEST_ROWS = 16  # Fewer can fit another order of columns by chance.
 FIRST_ROWS = 256
+CUSTOMARY = "us by custom"
+# No camera is so quiet that its median gap stays this long for so long, and no clock in µs has got so far.
+QUIET_GAP_US, QUIET_US, LATEST_US = 5000, 10_000_000, 10**16
+
+ASK_UNIT = "Pass --time-unit s, ms, us or ns (in Python, time_unit=)."
 
 Columns = Sequence[NDArray]
 
@@ -67,8 +72,8 @@ def unit_in(name: str) -> str | None:
 
 
 def unit_of(name: str, dtype: np.dtype, time_unit: str | None) -> str | None:
-    """The unit of a typed column: the one in its name, else the caller's, else µs for integers."""
-    return unit_in(name) or time_unit or ("us" if dtype.kind in "iu" else None)
+    """The unit of a typed column: the one in its name, else the caller's, else custom's for integers."""
+    return unit_in(name) or time_unit or (CUSTOMARY if dtype.kind in "iu" else None)
 
 
 def unnamed_order(rows: NDArray, usual: str) -> list[int]:
@@ -94,16 +99,29 @@ def unnamed_order(rows: NDArray, usual: str) -> list[int]:
 def to_chunks(tables: Iterable[Columns], unit: str | None) -> Iterator[Chunk]:
     """Check and convert the columns t, x, y and p of one file, part by part. Any event needs a `unit`."""
     polarities: set[int] = set()
-    return (to_chunk(columns, unit, polarities) for columns in tables if len(columns[0]))
+    for columns in tables:
+        if len(columns[0]):
+            if unit == CUSTOMARY:
+                _require_microseconds(columns[0])
+                unit = "us"
+            yield to_chunk(columns, unit, polarities)
+
+
+def _require_microseconds(t: NDArray) -> None:
+    """Some tools, such as vid2e, store whole nanoseconds under the same names."""
+    first = t[: 4 * QUIET_US // QUIET_GAP_US]
+    quiet = len(first) >= FEWEST_ROWS and int(first.max()) - int(first.min()) >= QUIET_US
+    if first[0] > LATEST_US or (quiet and np.median(np.diff(np.sort(t))) > QUIET_GAP_US):
+        raise UserError(
+            "The file does not give its unit of time, and its times look like nanoseconds, not the usual "
+            f"microseconds. {ASK_UNIT}"
+        )
 
 
 def to_chunk(columns: Columns, unit: str | None, polarities: set[int]) -> Chunk:
     """`polarities` gathers the file's values: 0 in one part and −1 in another is no polarity either."""
     if unit is None:
-        raise UserError(
-            "The file does not give its unit of time. "
-            "Pass --time-unit s, ms, us or ns (in Python, time_unit=)."
-        )
+        raise UserError(f"The file does not give its unit of time. {ASK_UNIT}")
     t, x, y, p = map(np.ascontiguousarray, columns)
     return Chunk(microseconds(t, unit), _pixels("x", x), _pixels("y", y), _polarity(p, polarities))
 

@@ -42,7 +42,7 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
 
         return decode_records(path, header.length + 2, 8, size, fill)
 
-    return Recording(path, header.sensor or sensor, decode)
+    return Recording(path, header.sensor or sensor, decode, as_recorded=True)
 
 
 @njit(cache=True)

@@ -50,7 +50,7 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
         if state[0] == UNKNOWN and path.stat().st_size > header.length:
             raise damaged("it holds no time")
 
-    return Recording(path, header.sensor or sensor, decode)
+    return Recording(path, header.sensor or sensor, decode, as_recorded=True)
 
 
 @njit(cache=True)

@@ -31,7 +31,9 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
             if "width" in holder.attrs and "height" in holder.attrs:
                 sensor = Sensor.parse(f"{holder.attrs['width']}x{holder.attrs['height']}")
         name, dtype = _time_column(events)
-        unit = unit_of(name, dtype, time_unit)
+        unit = unit_of(
+            name, dtype, time_unit or ("us" if "t_offset" in file and dtype.kind in "iu" else None)
+        )
         offset = 0
         if "t_offset" in file:  # DSEC's, which puts events on its images' clock
             stored = _child(file, "t_offset")

@@ -24,8 +24,8 @@ def open_recording(path: Path, sensor: Sensor | None, time_unit: str | None) -> 
             parts, reach = parts + 1, max(reach, part_reach)
         sensor = SENSOR if reach < SENSOR.width else None
         if parts == 1:
-            return Recording(path, sensor, lambda size: iter([chunk]))
-    return Recording(path, sensor, lambda size: (chunk for chunk, _ in _scan(path, size)))
+            return Recording(path, sensor, lambda size: iter([chunk]), as_recorded=True)
+    return Recording(path, sensor, lambda size: (chunk for chunk, _ in _scan(path, size)), as_recorded=True)
 
 
 def _scan(path: Path, size: int) -> Iterator[tuple[Chunk, int]]:

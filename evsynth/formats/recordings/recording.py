@@ -1,48 +1,20 @@
 """An open recording: what every format gives, and the checks that all of them share."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from evsynth.console import say_once
 from evsynth.errors import UserError
 from evsynth.events.clip import MAX_SIDE, Clip, Sensor
+from evsynth.formats.recordings.chunk import Chunk
+from evsynth.formats.recordings.restarts import end_to_end
 
 CHUNK_EVENTS = 1 << 20
 DAY_US = 86_400_000_000
 ASK_SENSOR = "The file does not give its sensor's size. Pass it as --sensor WxH (in Python, sensor=)."
-
-
-class Chunk(NamedTuple):
-    """Consecutive rows of a file: the columns of a `Clip`, but on the file's clock and in its order."""
-
-    t: NDArray[np.int64]
-    x: NDArray[np.int16]
-    y: NDArray[np.int16]
-    p: NDArray[np.int8]
-
-    @classmethod
-    def empty(cls, n: int = 0) -> Self:
-        """Room for `n` events."""
-        return cls(np.empty(n, np.int64), np.empty(n, np.int16), np.empty(n, np.int16), np.empty(n, np.int8))
-
-    @classmethod
-    def join(cls, chunks: Sequence[Self]) -> Self:
-        if len(chunks) < 2:
-            return chunks[0] if chunks else cls.empty()
-        return cls(*map(np.concatenate, zip(*chunks, strict=True)))
-
-    def select(self, which: NDArray | slice) -> "Chunk":
-        return Chunk(self.t[which], self.x[which], self.y[which], self.p[which])
-
-    def in_order(self) -> "Chunk":
-        """Sorted by time; events of one time keep their order."""
-        if np.count_nonzero(self.t[1:] < self.t[:-1]):
-            return self.select(np.argsort(self.t, kind="stable"))
-        return self
 
 
 @dataclass(frozen=True)
@@ -56,20 +28,23 @@ class Recording:
     path: Path
     sensor: Sensor | None
     decode: Callable[[int], Iterator[Chunk]]
+    as_recorded: bool = False
+    """Whether the rows are in the order in which a camera sent them, as a table's need not be."""
+    streams: Mapping[str, Callable[[], "Recording"]] | None = None
+    """Of a file with several cameras, how to open each. This one is the first."""
 
     def chunks(self, size: int = CHUNK_EVENTS) -> Iterator[Chunk]:
         """Every event in the file's own row order, in chunks of 1 to `size` events.
 
         `t` is in microseconds on the file's own clock: it can be Unix time, be negative, and step back.
+        Where a camera's clock starts again, the later take follows the earlier one.
         A fault raises `UserError` when it is reached, so the file is good only once the last chunk is out.
         """
         try:
-            for chunk in self.decode(size):
+            for chunk in end_to_end(filter(self._checked, self.decode(size)), self._restarted):
                 if len(chunk.t) > size:
-                    self._check(chunk)
                     yield from (chunk.select(slice(at, at + size)) for at in range(0, len(chunk.t), size))
-                elif len(chunk.t):
-                    self._check(chunk)
+                else:
                     yield chunk
         except (UserError, OSError) as error:
             raise named(self.path, error) from error
@@ -88,7 +63,18 @@ class Recording:
             t = t - start
         return Clip(t, x, y, p, sensor, int(t[-1]) + 1 if len(t) else 0)
 
-    def _check(self, chunk: Chunk) -> None:
+    def _restarted(self, row: int) -> None:
+        if not self.as_recorded:
+            raise UserError(
+                f"The clock restarts at event {row:,}, so sorting would lay two takes over each other. "
+                "Split the file there, or if it is one take, sort it by time."
+            )
+        say_once(f"{self.path}: The clock restarts at event {row:,}. That take follows the one before it.")
+
+    def _checked(self, chunk: Chunk) -> bool:
+        """Whether the chunk has any events. One that is off the sensor is an error."""
+        if not len(chunk.t):
+            return False
         width, height = self.sensor or (MAX_SIDE, MAX_SIDE)
         for name, column, side in (("x", chunk.x, width), ("y", chunk.y, height)):
             # Read as unsigned, a negative coordinate is the largest.
@@ -98,6 +84,13 @@ class Recording:
                     f"{name} runs from {column.min()} to {column.max()}, off {where}. "
                     "Check the sensor's size: pixels count from 0, and the width comes first."
                 )
+        return True
+
+
+def first_of(streams: Mapping[str, Callable[[], Recording]]) -> Recording:
+    """The first of a file's cameras, which knows of any others."""
+    first = next(iter(streams.values()))()
+    return replace(first, streams=streams) if len(streams) > 1 else first
 
 
 def clip_start(first_us: int) -> int:

@@ -3,9 +3,9 @@
 const PAGE = 48;
 
 function clipsView(_section, data, detail) {
-  const { clip_id, label, class_name, prompt, split, group, confidence, reason } = data.columns;
+  const { clip_id, label, class_name, prompt, caption, split, group, confidence, reason } = data.columns;
   const controls = $("filters").elements;
-  const texts = prompt.map((text) => (text ?? "").toLowerCase());
+  const texts = prompt.map((text, index) => [text, caption?.[index]].join(" ").trim().toLowerCase());
   const everything = clip_id.map((_, index) => index);
   let matches = everything;
 
@@ -20,7 +20,7 @@ function clipsView(_section, data, detail) {
       playerFor(loadPreview(data, index)),
       el("b", {}, class_name[index] ?? "no label"),
       reason?.[index] ? el("small", { class: "on" }, `refused: ${reason[index]}`) : null,
-      el("small", {}, prompt[index] ?? group[index]),
+      el("small", {}, caption?.[index] ?? prompt[index] ?? group[index]),
       el("small", {}, [`#${clip_id[index]}`, score ?? split[index]].join(" · ")));
     button.onclick = () => detail.show(matches, position);
     return button;

@@ -27,6 +27,7 @@ class Detail {
     $("detail-title").textContent = `${row.class_name ?? "No label"} · clip ${row.clip_id}`;
     $("pandas").textContent = `pd.read_parquet("events", filters=[("clip_id", "==", ${row.clip_id})])`;
     $("fields").replaceChildren(...definitions([
+      ["Shows", row.caption],
       ["Prompt", row.prompt],
       ["Seed", row.seed],
       ["Label", row.label],

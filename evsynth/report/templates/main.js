@@ -2,6 +2,7 @@
 
 function aboutView(section, { facts }) {
   fill(section, {}, [
+    facts.description.length ? [...heading("From its maker"), ...facts.description.map((text) => el("p", {}, text))] : null,
     heading("Source and terms", facts.terms),
     facts.limits.length ? [...heading("Limits"), el("ul", {}, facts.limits.map((limit) => el("li", {}, limit)))] : null,
     heading("What made it"),

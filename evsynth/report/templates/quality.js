@@ -54,7 +54,7 @@ async function qualityView(section, data) {
       el("div", {},
         heading("Yield by class", "The share of candidates that passed the gate."),
         table(["Class", "Yield"], Object.entries(quality.yield_by_class).map(([name, share]) => [name, meter(name, share)])))),
-    heading("Beside the source", "The orange line is this dataset. The blue area is its source."),
+    heading("Beside the source", "The orange line is this dataset. The blue area is its source's training clips, as they are stored."),
     el("div", { class: "grid wide" }, charts.map(([name, title]) => histogram(quality.distributions[name], title))),
     heading("Measures"),
     table(["Measure", "Value"], measures),

@@ -1,0 +1,286 @@
+# Test prompts for the check that a clip honours its prompt. They are model-written and model-labelled.
+# Nothing is trained or tuned on them. `word` is one that is not shown, or that is at fault.
+
+plain:
+  - {prompt: "clap clap clap", class: "hand clapping"}
+  - {prompt: "Could I please have someone applauding enthusiastically?", class: "hand clapping"}
+  - {prompt: "slow clap, far away", class: "hand clapping"}
+  - {prompt: "a person who keeps smacking their palms together in front of the chest", class: "hand clapping"}
+  - {prompt: "need quick little hand claping, centre of frame thx", class: "hand clapping"}
+  - {prompt: "wave hi w/ right hand", class: "right hand wave"}
+  - {prompt: "Someone stands close to the camera and waves goodbye using their right hand.", class: "right hand wave"}
+  - {prompt: "right-handed wave, nice and gentle", class: "right hand wave"}
+  - {prompt: "I'm after a person on the left of the picture whose right hand is waving", class: "right hand wave"}
+  - {prompt: "RIGHT HAND WAVING FAST", class: "right hand wave"}
+  - {prompt: "left hand says hello with a wave", class: "left hand wave"}
+  - {prompt: "Would you mind generating a small, unhurried wave of the left hand?", class: "left hand wave"}
+  - {prompt: "somebody in the distance waving thier left hand", class: "left hand wave"}
+  - {prompt: "wave (left hand), big, brisk", class: "left hand wave"}
+  - {prompt: "Using the left hand, the subject waves back and forth for the whole clip.", class: "left hand wave"}
+  - {prompt: "right arm circles cw", class: "right arm clockwise"}
+  - {prompt: "Have the person swing their right arm round and round in a clockwise direction.", class: "right arm clockwise"}
+  - {prompt: "big lazy clockwise loops with the right arm", class: "right arm clockwise"}
+  - {prompt: "rotate rigth arm clockwise, up close", class: "right arm clockwise"}
+  - {prompt: "What I'd like is a right arm windmilling clockwise at a fair pace", class: "right arm clockwise"}
+  - {prompt: "anticlockwise right arm rotation pls", class: "right arm counter-clockwise"}
+  - {prompt: "A figure traces wide counterclockwise circles with the right arm.", class: "right arm counter-clockwise"}
+  - {prompt: "right arm, ccw, slow", class: "right arm counter-clockwise"}
+  - {prompt: "can u make the right arm go round counter clockwise really quickly", class: "right arm counter-clockwise"}
+  - {prompt: "Standing in the middle, a person is circling their right arm anti-clockwise in tight circles", class: "right arm counter-clockwise"}
+  - {prompt: "left arm spinning clockwise", class: "left arm clockwise"}
+  - {prompt: "Please show clockwise arm circles, done with the left arm, from a fair distance.", class: "left arm clockwise"}
+  - {prompt: "someone whirls their left arm clockwise as fast as they can", class: "left arm clockwise"}
+  - {prompt: "small clockwize circles left arm", class: "left arm clockwise"}
+  - {prompt: "The left arm should revolve clockwise, steadily, with the person over on the right side of the frame.", class: "left arm clockwise"}
+  - {prompt: "gimme left arm counterclockwise circles", class: "left arm counter-clockwise"}
+  - {prompt: "A person slowly rotating the left arm in an anticlockwise motion", class: "left arm counter-clockwise"}
+  - {prompt: "ccw windmill, left arm, huge", class: "left arm counter-clockwise"}
+  - {prompt: "Hello! I need a clip where somebody nearby keeps drawing counter-clockwise rings with their left arm. Thanks!", class: "left arm counter-clockwise"}
+  - {prompt: "left arm going around anti clockwise, medium speed", class: "left arm counter-clockwise"}
+  - {prompt: "forearm rolls", class: "forearm roll"}
+  - {prompt: "A person tumbles their forearms over one another in front of the body.", class: "forearm roll"}
+  - {prompt: "roll the forearms round each other, fast as poss", class: "forearm roll"}
+  - {prompt: "that move where your forearms circle around each other, slowly please", class: "forearm roll"}
+  - {prompt: "close up person rolling thier forarms", class: "forearm roll"}
+  - {prompt: "air drumming, go wild", class: "air drums"}
+  - {prompt: "Show me somebody pretending to play the drums.", class: "air drums"}
+  - {prompt: "beating away on an invisible drum kit, left of frame", class: "air drums"}
+  - {prompt: "airdrums slow + small", class: "air drums"}
+  - {prompt: "I would be grateful for a clip of a person miming a drummer at a lively tempo", class: "air drums"}
+  - {prompt: "shredding on air guitar", class: "air guitar"}
+  - {prompt: "A person strums an imaginary guitar with large, sweeping strokes.", class: "air guitar"}
+  - {prompt: "air gutiar far from camera", class: "air guitar"}
+  - {prompt: "could you do someone acting like they're playing guitar, kind of relaxed", class: "air guitar"}
+  - {prompt: "one air guitarist, centered, rapid", class: "air guitar"}
+  - {prompt: "wave both arms overhead", class: "both arms wave"}
+  - {prompt: "Someone a long way off is frantically waving both arms above their head.", class: "both arms wave"}
+  - {prompt: "two-armed wave up high, slowish", class: "both arms wave"}
+  - {prompt: "arms in the air, both of them, waving to and fro", class: "both arms wave"}
+  - {prompt: "pls make a big over head wave with both hands", class: "both arms wave"}
+  - {prompt: "flap arms", class: "arm flapping"}
+  - {prompt: "A person flapping their arms like a bird, in broad, leisurely beats.", class: "arm flapping"}
+  - {prompt: "arms out to the sides beating up and down like wings", class: "arm flapping"}
+  - {prompt: "tiny fast arm flaps on the right of the screen", class: "arm flapping"}
+  - {prompt: "hey can i get sombody flaping both arms", class: "arm flapping"}
+  - {prompt: "shadowboxing", class: "boxing"}
+  - {prompt: "The person throws punch after punch at the air, quickly.", class: "boxing"}
+  - {prompt: "short sharp jabs with both fists, near the camera", class: "boxing"}
+  - {prompt: "do some boxing but take it slow", class: "boxing"}
+  - {prompt: "I'd love to see someone shadow boxing in the centre of the shot, if that's possible.", class: "boxing"}
+  - {prompt: "right arm up down up down", class: "right arm raise"}
+  - {prompt: "A person repeatedly lifts and lowers the right arm.", class: "right arm raise"}
+  - {prompt: "right arm raises, slow and full range", class: "right arm raise"}
+  - {prompt: "keep puting the right arm up and bringing it back down, quick", class: "right arm raise"}
+  - {prompt: "Kindly generate a distant figure raising their right arm over and over.", class: "right arm raise"}
+  - {prompt: "left arm lifts on repeat", class: "left arm raise"}
+  - {prompt: "Again and again, someone's left arm rises and falls.", class: "left arm raise"}
+  - {prompt: "raise n lower left arm, only small movements", class: "left arm raise"}
+  - {prompt: "Let's have a person on the right-hand side of the image doing brisk left arm raises", class: "left arm raise"}
+  - {prompt: "moving the left arm up and down continuously, close", class: "left arm raise"}
+  - {prompt: "standing side bends", class: "side bend"}
+  - {prompt: "A person leans their upper body from one side to the other, slowly and deeply.", class: "side bend"}
+  - {prompt: "torso tilting left and right", class: "side bend"}
+  - {prompt: "bend sideways at the waist back n forth, fairly quick", class: "side bend"}
+  - {prompt: "Is it possible to get slight lateral trunk bends, with the subject far back?", class: "side bend"}
+scenery:
+  - {prompt: "someone applauding in a theatre", class: "hand clapping", word: "theatre"}
+  - {prompt: "clapping with woolly mittens on", class: "hand clapping", word: "mittens"}
+  - {prompt: "A proud parent claps quickly beside a birthday cake.", class: "hand clapping", word: "cake"}
+  - {prompt: "hand claps as recorded by a drone", class: "hand clapping", word: "drone"}
+  - {prompt: "right hand wave on a railway platform", class: "right hand wave", word: "platform"}
+  - {prompt: "Please show a person in a yellow raincoat waving their right hand.", class: "right hand wave", word: "raincoat"}
+  - {prompt: "waving a handkerchief with the right hand", class: "right hand wave", word: "handkerchief"}
+  - {prompt: "waves right hand at the postman", class: "right hand wave", word: "postman"}
+  - {prompt: "From the porch, somebody gives a slow wave with the left hand.", class: "left hand wave", word: "porch"}
+  - {prompt: "left hand wave, wearing a backpack", class: "left hand wave", word: "backpack"}
+  - {prompt: "left hand waving picked up by a doorbell sensor", class: "left hand wave", word: "doorbell"}
+  - {prompt: "person next to thier dog waving the left hand", class: "left hand wave", word: "dog"}
+  - {prompt: "clockwise right arm circles at the gym", class: "right arm clockwise", word: "gym"}
+  - {prompt: "Someone in a tracksuit swings the right arm round clockwise.", class: "right arm clockwise", word: "tracksuit"}
+  - {prompt: "twirling a ribbon clockwise with the whole right arm", class: "right arm clockwise", word: "ribbon"}
+  - {prompt: "right arm clockwise, seen by a moving sensor", class: "right arm clockwise", word: "sensor"}
+  - {prompt: "right arm circling anticlockwise by the pool", class: "right arm counter-clockwise", word: "pool"}
+  - {prompt: "I need counter-clockwise right arm rotations while a physio looks on.", class: "right arm counter-clockwise", word: "physio"}
+  - {prompt: "ccw right arm circles, hi-vis vest", class: "right arm counter-clockwise", word: "vest"}
+  - {prompt: "A person rotates the left arm clockwise in front of a bookshelf.", class: "left arm clockwise", word: "bookshelf"}
+  - {prompt: "left arm cw circles holding a towel", class: "left arm clockwise", word: "towel"}
+  - {prompt: "webcam footage of big clockwise left arm circles", class: "left arm clockwise", word: "webcam"}
+  - {prompt: "out in a meadow, left arm windmilling counterclockwise", class: "left arm counter-clockwise", word: "meadow"}
+  - {prompt: "Could you do anticlockwise left arm circles on a person wearing a smartwatch?", class: "left arm counter-clockwise", word: "smartwatch"}
+  - {prompt: "left arm counter clockwise with a coach watching", class: "left arm counter-clockwise", word: "coach"}
+  - {prompt: "rolling forearms around each other in a classroom", class: "forearm roll", word: "classroom"}
+  - {prompt: "A referee in a striped shirt does a fast forearm roll.", class: "forearm roll", word: "shirt"}
+  - {prompt: "forearm roll from a neuromorphic chip", class: "forearm roll", word: "neuromorphic"}
+  - {prompt: "forearms rolling over each other, bangles on the wrists", class: "forearm roll", word: "bangles"}
+  - {prompt: "air drums in the garage", class: "air drums", word: "garage"}
+  - {prompt: "Somebody with headphones on is drumming the air like mad.", class: "air drums", word: "headphones"}
+  - {prompt: "air druming with chopsticks", class: "air drums", word: "chopsticks"}
+  - {prompt: "playing air drums for a bored roommate", class: "air drums", word: "roommate"}
+  - {prompt: "air guitar, leather jacket, close", class: "air guitar", word: "jacket"}
+  - {prompt: "A person plays air guitar on a festival stage.", class: "air guitar", word: "stage"}
+  - {prompt: "pretend guitar playing on a broom lol", class: "air guitar", word: "broom"}
+  - {prompt: "I'd like air guitar as captured on an old camcorder, please", class: "air guitar", word: "camcorder"}
+  - {prompt: "castaway on a beach waving both arms overhead", class: "both arms wave", word: "beach"}
+  - {prompt: "Waving both arms high above the head at a passing taxi", class: "both arms wave", word: "taxi"}
+  - {prompt: "overhead wave both arms w/ pompoms", class: "both arms wave", word: "pompoms"}
+  - {prompt: "A far-off person waves both arms over their head, with a crowd in the background.", class: "both arms wave", word: "crowd"}
+  - {prompt: "flapping arms in a chicken costume", class: "arm flapping", word: "costume"}
+  - {prompt: "On a rooftop, someone slowly flaps their arms.", class: "arm flapping", word: "rooftop"}
+  - {prompt: "arm flaps surrounded by pigeons", class: "arm flapping", word: "pigeons"}
+  - {prompt: "arm flapping as a robot's sensor would record it", class: "arm flapping", word: "robot's"}
+  - {prompt: "boxing in red gloves", class: "boxing", word: "gloves"}
+  - {prompt: "Make a clip of a person throwing quick punches at a heavy bag.", class: "boxing", word: "bag"}
+  - {prompt: "shadow boxing in a carpark", class: "boxing", word: "carpark"}
+  - {prompt: "cctv clip of somone shadowboxing", class: "boxing", word: "cctv"}
+  - {prompt: "right arm raises with a dumbbell", class: "right arm raise", word: "dumbbell"}
+  - {prompt: "At an auction, a person keeps raising and lowering their right arm.", class: "right arm raise", word: "auction"}
+  - {prompt: "lifting right arm up and down, dressed in scrubs", class: "right arm raise", word: "scrubs"}
+  - {prompt: "repeated right arm raise in front of the teacher", class: "right arm raise", word: "teacher"}
+  - {prompt: "left arm going up and down holding a bottle", class: "left arm raise", word: "bottle"}
+  - {prompt: "Please generate slow left arm raises in a hospital corridor.", class: "left arm raise", word: "corridor"}
+  - {prompt: "left arm raises, DAVIS346 recording", class: "left arm raise", word: "DAVIS346"}
+  - {prompt: "side bends standing on a yoga mat", class: "side bend", word: "mat"}
+  - {prompt: "Someone in pyjamas leans from side to side.", class: "side bend", word: "pyjamas"}
+  - {prompt: "gentle side bending in the kitchen pls", class: "side bend", word: "kitchen"}
+  - {prompt: "trunk leaning side to side with a cat nearby", class: "side bend", word: "cat"}
+untrue:
+  - {prompt: "clapping while jumping", aspect: "action", word: "jumping"}
+  - {prompt: "A person rubs their palms together.", aspect: "action", word: "rubs"}
+  - {prompt: "someone who is not waving their right hand", aspect: "action", word: "not"}
+  - {prompt: "salute with the right hand pls", aspect: "action", word: "salute"}
+  - {prompt: "air violin", aspect: "action", word: "violin"}
+  - {prompt: "Could you show boxing with some high kicks mixed in?", aspect: "action", word: "kicks"}
+  - {prompt: "raise the left arm and hold it up there", aspect: "action", word: "hold"}
+  - {prompt: "only lowering the right arm", aspect: "action", word: "lowering"}
+  - {prompt: "bending forward to touch the toes", aspect: "action", word: "forward"}
+  - {prompt: "trunk twisting from side to side", aspect: "action", word: "twisting"}
+  - {prompt: "Somebody walks along flapping their arms.", aspect: "action", word: "walks"}
+  - {prompt: "air guitar + headbanging", aspect: "action", word: "headbanging"}
+  - {prompt: "shoulder rolls, slow", aspect: "action", word: "shoulder"}
+  - {prompt: "I want the left hand beckoning, come-here style", aspect: "action", word: "beckoning"}
+  - {prompt: "right leg circling clockwise", aspect: "action", word: "leg"}
+  - {prompt: "a boxer who never throws a punch", aspect: "action", word: "never"}
+  - {prompt: "both arms overhead, perfectly motionless", aspect: "action", word: "motionless"}
+  - {prompt: "left arm draws half a circle clockwise", aspect: "action", word: "half"}
+  - {prompt: "He drums the air and stomps along to it.", aspect: "action", word: "stomps"}
+  - {prompt: "refuses to clap", aspect: "action", word: "refuses"}
+  - {prompt: "both arms circling clockwise", aspect: "side", word: "both"}
+  - {prompt: "flap just the left arm", aspect: "side", word: "left"}
+  - {prompt: "Boxing, but every punch is thrown with the right fist.", aspect: "side", word: "right"}
+  - {prompt: "side bends to the left only", aspect: "side", word: "left"}
+  - {prompt: "one-handed air drums", aspect: "side", word: "one-handed"}
+  - {prompt: "Please show someone waving with alternating hands.", aspect: "side", word: "alternating"}
+  - {prompt: "raise both arms straight in front and lower them, repeatedly", aspect: "side", word: "both"}
+  - {prompt: "arms circling in opposite directions", aspect: "side", word: "opposite"}
+  - {prompt: "forearm roll using only the right forearm", aspect: "side", word: "right"}
+  - {prompt: "A person claps with the left hand alone.", aspect: "side", word: "left"}
+  - {prompt: "right arm clockwise and left arm anticlockwise together", aspect: "side", word: "left"}
+  - {prompt: "keep leaning the trunk rightwards, never the other way", aspect: "side", word: "rightwards"}
+  - {prompt: "single arm flapping", aspect: "side", word: "single"}
+  - {prompt: "left jabs only, right hand in pocket", aspect: "side", word: "left"}
+  - {prompt: "I'd like arm raises where the left and right take turns.", aspect: "side", word: "turns"}
+  - {prompt: "air drumming w/ right hand and nothing from the other", aspect: "side", word: "right"}
+  - {prompt: "counterclockwise windmills with each arm at the same time", aspect: "side", word: "each"}
+  - {prompt: "air guitar one-armed", aspect: "side", word: "one-armed"}
+  - {prompt: "Someone is clapping beside their left ear.", aspect: "side", word: "left"}
+  - {prompt: "left and right arms both going round anti-clockwise", aspect: "side", word: "both"}
+  - {prompt: "clap three times", aspect: "count", word: "three"}
+  - {prompt: "Two people shadow boxing.", aspect: "count", word: "Two"}
+  - {prompt: "wave the right hand just once", aspect: "count", word: "once"}
+  - {prompt: "air drums at 140 bpm", aspect: "count", word: "bpm"}
+  - {prompt: "10 reps of left arm raises", aspect: "count", word: "10"}
+  - {prompt: "A whole audience applauding, please.", aspect: "count", word: "audience"}
+  - {prompt: "flap arms twice", aspect: "count", word: "twice"}
+  - {prompt: "right arm clockwise at 2Hz", aspect: "count", word: "2Hz"}
+  - {prompt: "a trio of air guitarists", aspect: "count", word: "trio"}
+  - {prompt: "Could I get exactly a dozen side bends?", aspect: "count", word: "dozen"}
+  - {prompt: "forearm roll x5", aspect: "count", word: "x5"}
+  - {prompt: "everyone waves both arms overhead", aspect: "count", word: "everyone"}
+  - {prompt: "throw a single punch", aspect: "count", word: "single"}
+  - {prompt: "The left arm circles anticlockwise at sixty revolutions per minute.", aspect: "count", word: "sixty"}
+  - {prompt: "twins waving thier left hands", aspect: "count", word: "twins"}
+  - {prompt: "one clap every second", aspect: "count", word: "second"}
+  - {prompt: "a group doing side bends in sync", aspect: "count", word: "group"}
+  - {prompt: "I need seven full clockwise turns of the left arm, no more.", aspect: "count", word: "seven"}
+  - {prompt: "several kids flapping their arms", aspect: "count", word: "several"}
+  - {prompt: "a couple, side by side, each raising the right arm", aspect: "count", word: "couple"}
+  - {prompt: "clap then wave the right hand", aspect: "order", word: "then"}
+  - {prompt: "A person is boxing and suddenly stops.", aspect: "order", word: "stops"}
+  - {prompt: "stands still and starts air drumming halfway", aspect: "order", word: "starts"}
+  - {prompt: "Air guitar followed by a bow, please.", aspect: "order", word: "followed"}
+  - {prompt: "right arm circles clockwise and later reverses", aspect: "order", word: "reverses"}
+  - {prompt: "left hand wave with a pause in the middle", aspect: "order", word: "pause"}
+  - {prompt: "side bends before arm flaps", aspect: "order", word: "before"}
+  - {prompt: "After a forearm roll, the person applauds.", aspect: "order", word: "After"}
+  - {prompt: "slow clap that gradually speeds up", aspect: "order", word: "gradually"}
+  - {prompt: "flaps arms until too tired to go on", aspect: "order", word: "until"}
+  - {prompt: "first left arm raises, next some boxing", aspect: "order", word: "first"}
+  - {prompt: "I'd like an overhead wave with both arms that ends in a freeze.", aspect: "order", word: "ends"}
+  - {prompt: "air drums switching to air guitar", aspect: "order", word: "switching"}
+  - {prompt: "begins waving the right hand after a moment", aspect: "order", word: "begins"}
+  - {prompt: "punches, rests, resumes", aspect: "order", word: "resumes"}
+  - {prompt: "The left arm circles counter-clockwise and eventually comes to a halt.", aspect: "order", word: "eventually"}
+  - {prompt: "clapping intermittently with long gaps", aspect: "order", word: "intermittently"}
+  - {prompt: "right arm raises, finishing with a wave", aspect: "order", word: "finishing"}
+  - {prompt: "someone rolling their forearms who quits partway thru", aspect: "order", word: "quits"}
+  - {prompt: "big side bends at the outset, small ones afterwards", aspect: "order", word: "afterwards"}
+  - {prompt: "clapping sitting down", aspect: "posture", word: "sitting"}
+  - {prompt: "A seated person plays air drums.", aspect: "posture", word: "seated"}
+  - {prompt: "air guitar on his knees", aspect: "posture", word: "knees"}
+  - {prompt: "lying on the floor flapping arms", aspect: "posture", word: "lying"}
+  - {prompt: "Please show someone crouching as they wave their left hand.", aspect: "posture", word: "crouching"}
+  - {prompt: "kneeling side bends", aspect: "posture", word: "kneeling"}
+  - {prompt: "boxing from a deep squat", aspect: "posture", word: "squat"}
+  - {prompt: "right arm raises in a wheelchair", aspect: "posture", word: "wheelchair"}
+  - {prompt: "cross-legged, rolling the forearms around each other", aspect: "posture", word: "cross-legged"}
+  - {prompt: "Reclining lazily, she waves her right hand.", aspect: "posture", word: "Reclining"}
+  - {prompt: "left arm raise in a plank", aspect: "posture", word: "plank"}
+  - {prompt: "hanging upside down and waving both arms", aspect: "posture", word: "upside"}
+  - {prompt: "bloke sat on a stool circling his right arm clockwise", aspect: "posture", word: "sat"}
+  - {prompt: "I need a supine patient doing left arm circles, anticlockwise.", aspect: "posture", word: "supine"}
+  - {prompt: "flapping arms while balanced on one leg", aspect: "posture", word: "leg"}
+  - {prompt: "slumped in an armchair, slow clapping", aspect: "posture", word: "slumped"}
+  - {prompt: "right hand wave on all fours", aspect: "posture", word: "fours"}
+  - {prompt: "Someone perched on a desk mimes the guitar.", aspect: "posture", word: "perched"}
+  - {prompt: "stooped right over, left arm circling clockwise", aspect: "posture", word: "stooped"}
+  - {prompt: "air drums while siting", aspect: "posture", word: "siting"}
+  - {prompt: "clapping seen from above", aspect: "view", word: "above"}
+  - {prompt: "Show a boxer punching, in profile.", aspect: "view", word: "profile"}
+  - {prompt: "right hand wave from behind", aspect: "view", word: "behind"}
+  - {prompt: "bird's-eye shot of arm flapping", aspect: "view", word: "bird's-eye"}
+  - {prompt: "air guitar with their back to the camera", aspect: "view", word: "back"}
+  - {prompt: "Could I have a rear view of side bends?", aspect: "view", word: "rear"}
+  - {prompt: "air drums pov", aspect: "view", word: "pov"}
+  - {prompt: "left arm clockwise filmed side-on", aspect: "view", word: "side-on"}
+  - {prompt: "The camera orbits a person rolling their forearms.", aspect: "view", word: "orbits"}
+  - {prompt: "both arms waving overhead, shot from below", aspect: "view", word: "below"}
+  - {prompt: "top-down right arm raises", aspect: "view", word: "top-down"}
+  - {prompt: "zoom in on someone waving the left hand", aspect: "view", word: "zoom"}
+  - {prompt: "I would like a three-quarter angle on a person shadowboxing.", aspect: "view", word: "three-quarter"}
+  - {prompt: "facing away, right arm circling anticlockwise", aspect: "view", word: "away"}
+  - {prompt: "aerial view, left arm raises", aspect: "view", word: "aerial"}
+  - {prompt: "over-the-shoulder shot of applause", aspect: "view", word: "over-the-shoulder"}
+  - {prompt: "person turned sideways flapping their arms", aspect: "view", word: "sideways"}
+  - {prompt: "Camera panning past an air drummer", aspect: "view", word: "panning"}
+  - {prompt: "first-person view of my forearms rolling round each other", aspect: "view", word: "first-person"}
+  - {prompt: "looking down from the ceiling at clockwise right arm circles", aspect: "view", word: "ceiling"}
+  - {prompt: "clapping in the dark", aspect: "light", word: "dark"}
+  - {prompt: "Air guitar under a strobe, please!", aspect: "light", word: "strobe"}
+  - {prompt: "right hand wave by candlelight", aspect: "light", word: "candlelight"}
+  - {prompt: "boxing with the lights flickering", aspect: "light", word: "flickering"}
+  - {prompt: "A dimly lit person does side bends.", aspect: "light", word: "dimly"}
+  - {prompt: "both arms waving overhead at night", aspect: "light", word: "night"}
+  - {prompt: "backlit arm flapping", aspect: "light", word: "backlit"}
+  - {prompt: "air drums w/ flashing disco lights", aspect: "light", word: "flashing"}
+  - {prompt: "I need left arm raises in pitch blackness.", aspect: "light", word: "blackness"}
+  - {prompt: "forearm roll, blinding glare", aspect: "light", word: "glare"}
+  - {prompt: "left hand waving in the moonlight", aspect: "light", word: "moonlight"}
+  - {prompt: "Lit only by lightning, a figure circles the right arm clockwise.", aspect: "light", word: "lightning"}
+  - {prompt: "right arm raises in an unlit room", aspect: "light", word: "unlit"}
+  - {prompt: "low-light shadowboxing", aspect: "light", word: "low-light"}
+  - {prompt: "someone applauds under a sweeping spotlight", aspect: "light", word: "spotlight"}
+  - {prompt: "left arm anticlockwise at dusk, barely visible", aspect: "light", word: "dusk"}
+  - {prompt: "Can you make the side bend clip badly overexposed?", aspect: "light", word: "overexposed"}
+  - {prompt: "flapping arms during a blackout", aspect: "light", word: "blackout"}
+  - {prompt: "pulsing neon on a person doing clockwise left arm circles", aspect: "light", word: "pulsing"}
+  - {prompt: "right arm ccw by torchlight", aspect: "light", word: "torchlight"}
