@@ -78,7 +78,7 @@ COUNTS = {
 }
 FEW = 200
 ROLES = {
-    "pretrain": "The workspace also held, for the autoencoder to learn from,",
+    "pretrain": "A further source, for the autoencoder, is",
     "start": "Training started from a model that had learned from",
 }
 RECIPE = ("evsynth", "text_model", "models", "settings")

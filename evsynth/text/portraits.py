@@ -12,6 +12,8 @@ from evsynth.text.words import words
 
 STUDIO = frozenset({("view", "front"), ("posture", "standing")})
 """How the simulator films every gesture."""
+LIGHT_VERBS = frozenset({"play", "give", "take", "get"})
+"""Beside a class's own word these add nothing, as in "gives a wave"."""
 TRAIT_WORDS = {
     "speed": {"slow": "slowly", "medium": "at a medium pace", "fast": "quickly"},
     "size": {size: f"with {size} movements" for size in ("small", "big")}
@@ -64,7 +66,20 @@ def _told(name: str, prompts: Iterable[str]) -> Portrait:
     shows = {(demand.aspect, demand.value) for text in texts for demand in parse(text).demands}
     shows |= {("side", "one")} if shows & {("side", "left"), ("side", "right")} else set()
     used = {word for text in texts for word in words(text) if not stems(word) & LEXICON["plain"]}
-    return Portrait(name, name, frozenset(shows), frozenset().union(words(name), *map(stems, used)))
+    main, also = frozenset().union(words(name), *map(stems, used)), LIGHT_VERBS
+    # Whoever filmed "clap", it takes both hands and is also called applause.
+    if alike := [gesture for gesture in _gestures().values() if _is_named_like(name, gesture.name)]:
+        shows |= frozenset.intersection(*(gesture.shows for gesture in alike)) & {("side", "both")}
+        main |= frozenset.intersection(*(gesture.main for gesture in alike))
+        also |= frozenset.intersection(*(gesture.also for gesture in alike))
+    return Portrait(name, name, frozenset(shows), main, also)
+
+
+def _is_named_like(name: str, other: str) -> bool:
+    """Whether the other name has all of its telling words."""
+    known = frozenset().union(*map(stems, words(other)))
+    telling = [stems(word) for word in words(name) if not stems(word) & LEXICON["plain"]]
+    return bool(telling) and all(forms & known for forms in telling)
 
 
 @cache

@@ -91,6 +91,13 @@ def test_of_recordings_only_what_their_maker_said_is_believed():
     assert portrait.caption({}) == "wave"
 
 
+def test_a_recorded_class_takes_the_usual_words_for_its_name():
+    known = portraits("folder", {"clap": [], "air guitar": [], "wave": []})
+    assert not judge("a person claps their hands", known["clap"], {}).faults
+    assert not judge("playing air guitar", known["air guitar"], {}).faults
+    assert judge("waves both hands", known["wave"], {}).faults == [("side", "both hands")]
+
+
 def test_a_prompt_that_is_indented_too_far_stays_its_own(tmp_path):
     (tmp_path / "p.yaml").write_text("wave:\n  - a wave\n      - a hello\n  - a long\n    goodbye\n")
     assert read_prompts(tmp_path / "p.yaml", ["wave"]) == {"wave": ["a wave", "a hello", "a long goodbye"]}

@@ -28,16 +28,15 @@ def test_polars_and_duckdb_read_the_same_table(dataset):
     assert np.array_equal(duckdb.execute("from read_parquet(?)", [shards]).df().to_numpy(), expected)
 
 
-@pytest.mark.parametrize("columns", [None, ["t"], ["clip_id"], ["x"], ["y"], ["p"]])
-def test_fastparquet_fails_or_is_right(dataset, columns):
-    import fastparquet
-
-    for path in (dataset.folder / "events", *(dataset.folder / "events").iterdir()):
-        try:
-            table = fastparquet.ParquetFile(str(path)).to_pandas(columns)
-        except NotImplementedError:
-            continue
-        assert np.array_equal(table.to_numpy(), pd.read_parquet(path, columns=columns).to_numpy())
+@pytest.mark.parametrize("columns", [None, ["t"], ["x"], ["y"]])
+def test_fastparquet_refuses_what_it_would_misread(dataset, columns):
+    path = dataset.folder / "events/00001.parquet"
+    with pytest.raises(NotImplementedError):
+        pd.read_parquet(path, engine="fastparquet", columns=columns)
+    others = [
+        pd.read_parquet(path, engine=name, columns=["clip_id", "p"]) for name in ("fastparquet", "pyarrow")
+    ]
+    assert np.array_equal(*others)
 
 
 def test_hugging_face_datasets_follows_the_card(dataset, clips, run, tmp_path, assert_same):
