@@ -91,8 +91,8 @@ class Dataset:
 
     def first(self, count: int) -> Self:
         """The same dataset, with only so many clips."""
-        part = copy(self)
-        part.rows, part.manifest = self.rows[:count], self.manifest.slice(0, count)
+        part = self.with_rows(self.rows[:count])
+        part.manifest = self.manifest.slice(0, count)
         return part
 
     def with_rows(self, rows: list[Row]) -> Self:

@@ -49,8 +49,7 @@ def output_file(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Iter
             note_file((scratch / path.name).replace(target))
 
 
-def require_replaceable(path: Path, *, force: bool) -> Contents:
-    """What the folder holds, if evsynth may write there."""
+def require_replaceable(path: Path, *, force: bool) -> None:
     if path.exists() and not path.is_dir():
         raise UserError(f"{path} is a file. Name a folder to write.")
     found = _contents(path)
@@ -61,7 +60,6 @@ def require_replaceable(path: Path, *, force: bool) -> Contents:
         )
     if found.own and not force:
         raise UserError(f"{path} is not empty. Choose another folder, or pass --force to replace it.")
-    return found
 
 
 @contextmanager
@@ -128,7 +126,7 @@ def _taken(new: Path, target: Path) -> bool:
 
 
 def _merge(new: Path, target: Path, found: Contents) -> None:
-    """The ledger and the manifest go last and come in that order, so a torn output is known for one."""
+    """The manifest goes first and comes last, and the ledger the reverse, so a torn output is known."""
     for path in sorted(found.own, key=lambda path: (path.name == LEDGER, path.name != MANIFEST)):
         path.unlink()
         with suppress(OSError):

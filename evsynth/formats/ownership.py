@@ -58,8 +58,8 @@ def contents(folder: Path, digest: Callable[[Path], str] = sha256) -> Contents:
     for path in leaves(folder):
         if path.is_dir() and claims and all(map(_is_plain_folder, [path, *path.rglob("*")])):
             continue
-        plain = path in claims and path.is_file()
-        (found.own if plain and claims[path] in (None, digest(path)) else found.foreign).append(path)
+        is_own = path in claims and path.is_file() and (claims[path] is None or claims[path] == digest(path))
+        (found.own if is_own else found.foreign).append(path)
     return found
 
 

@@ -107,8 +107,7 @@ def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
     kind = "refused" if refused else str(dataset.provenance.get("kind"))
     source, *further = [_flatten(one) for one in sources(dataset.provenance)] or [{}]
     name, chosen = _name(source), "-".join(str(dataset.provenance.get("license") or "").split())
-    recorded = [one for one in (source, *further) if one.get("real") != "False"]
-    licences = {one.get("license") for one in recorded}
+    licences = {one.get("license") for one in _with_terms(source, *further)}
     paragraphs = re.split(r"\n\s*\n", str(dataset.provenance.get("description") or ""))
     clips = {"True": "real", "False": "simulated"}.get(source.get("real", ""), "source")
     synthetic = kind in ("built", "generated", "refused")
@@ -174,7 +173,7 @@ def _terms(source: dict[str, str], further: list[dict[str, str]], synthetic: boo
         return " ".join([*offered, unknown])
     told = [f"The source is {_credit(source)}."]
     told += [f"{ROLES.get(one.get('role', ''), 'A further source is')} {_credit(one)}." for one in further]
-    recorded = [one for one in (source, *further) if one.get("real") != "False" or one.get("license")]
+    recorded = _with_terms(source, *further)
     if not recorded:
         told.append("No recording went into these clips, so no data set's terms apply.")
     if synthetic and any(one.get("license") for one in recorded):
@@ -183,6 +182,11 @@ def _terms(source: dict[str, str], further: list[dict[str, str]], synthetic: boo
         whose = "Not all of their terms are" if further else "Its terms are not"
         told.append(f"{whose} recorded: find them out before you share this dataset.")
     return " ".join(offered + told)
+
+
+def _with_terms(*given: dict[str, str]) -> list[dict[str, str]]:
+    """All sources but a simulator that has no licence."""
+    return [one for one in given if one.get("real") != "False" or one.get("license")]
 
 
 def _credit(source: dict[str, str]) -> str:

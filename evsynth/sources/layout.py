@@ -64,12 +64,11 @@ def _takes(folder: Path) -> Iterator[Take]:
     tables = label_tables(list(visible_files([folder])))
     recordings = [path for path in recordings_in([folder]) if path not in tables]
     listed: dict[Path, list[Label]] = defaultdict(list)
+    names_in = cache(lambda parent: _names(parent, recordings))
     for table, labels in tables.items():
-        names = _names(table.parent, recordings)
-        everywhere = names if table.parent == folder else _names(folder, recordings)
         for label in labels:
             name = label.file.replace("\\", "/").removeprefix("./").casefold()
-            if len(found := names.get(name) or everywhere.get(name, [])) != 1:
+            if len(found := names_in(table.parent).get(name) or names_in(folder).get(name, [])) != 1:
                 raise UserError(
                     f"{label.place}: {len(found)} recordings are named {label.file!r}. "
                     f"Give the path of one from {table.parent}."
@@ -102,11 +101,15 @@ class _Tree:
     """The folders that hold recordings. One called `train` may be a split or a class."""
 
     def __init__(self, root: Path, recordings: Sequence[Path]) -> None:
-        self.root, self.filled = root, {path.parent for path in recordings}
+        self.root = root
         self.children: dict[Path, set[str]] = defaultdict(set)
-        for folder in self.filled:
+        for folder in {path.parent for path in recordings}:
             for inner in (folder, *folder.parents)[: len(folder.relative_to(root).parts)]:
                 self.children[inner.parent].add(inner.name)
+        self.spellings: dict[tuple[Path, str], list[str]] = defaultdict(list)
+        for parent, names in self.children.items():
+            for name in names:
+                self.spellings[parent, class_key(name)].append(name)
         self.is_split = cache(self._is_split)
 
     def listed(self, path: Path, classes: set[str]) -> tuple[str, list[str]]:
@@ -125,12 +128,12 @@ class _Tree:
 
     def _is_split(self, folder: Path) -> bool:
         """For a folder that lies in no class's."""
-        siblings = self.children[folder.parent] - {folder.name}
-        for name in siblings:
-            if class_key(name) == class_key(folder.name) and name.lower() not in SPLITS:
+        for name in self.spellings[folder.parent, class_key(folder.name)]:
+            if name != folder.name and name.lower() not in SPLITS:
                 raise _alike(f"The folders {folder} and {folder.with_name(name)}")
         if folder.name.lower() not in SPLITS:
             return False
+        siblings = self.children[folder.parent] - {folder.name}
         classes = {name for name in siblings if name.lower() not in SPLITS}
         inside = set(map(class_key, self.children[folder]))
         other_split = any(self.children[folder.with_name(name)] for name in siblings - classes)

@@ -50,9 +50,10 @@ def run_stage(workspace: Workspace, name: str) -> None:
 
 def _record_steps(workspace: Workspace, settings: Settings, stage: str) -> None:
     """DVC records the settings as the file has them, so it must have the steps that run."""
-    written = resolve(read_params(workspace.params), workspace.params)
-    for name, training in settings.starts().items():
-        if stage == f"train-{name}" and training.steps != written.starts()[name].steps:
+    name = stage.removeprefix("train-")
+    if training := settings.starts().get(name):
+        written = resolve(read_params(workspace.params), workspace.params).starts()[name]
+        if training.steps != written.steps:
             edit_params(workspace.params, {f"{name}.steps": training.steps})
             say(steps_raised(name, training.steps))
 

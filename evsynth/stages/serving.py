@@ -9,7 +9,7 @@ import sys
 import time
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
@@ -17,6 +17,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 from evsynth.console import say
 from evsynth.errors import UserError
 from evsynth.stages.driver import Child, python_process
+from evsynth.stopping import SIGNALS
 from evsynth.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -26,26 +27,25 @@ OWN_FLOW = {"name": {"any_": ["build-dataset"]}}
 
 def serve(workspace: Workspace) -> int:
     """Serve until stopped, and return the exit status."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in SIGNALS:
         signal.signal(number, lambda *_: sys.exit(0))
     if address := os.environ.get("PREFECT_API_URL"):
-        with python_process(
-            [str(workspace.flow)], workspace.root, {"PREFECT_API_URL": address}
-        ) as deployment:
+        with _deployment(workspace, address) as deployment:
             return deployment.wait()
     with _server(workspace) as (url, server):
         # Nothing runs yet, so these were cut off together with an earlier server.
         _crash(url, "flow_runs", {"flow_runs": _in("RUNNING", "PENDING", "CANCELLING"), "flows": OWN_FLOW})
         # The server outlives the deployment, which can then report the end of its run.
-        held = {"pass_fds": [server.lifeline]}
-        with python_process(
-            [str(workspace.flow)], workspace.root, {"PREFECT_API_URL": url}, **held
-        ) as deployment:
+        with _deployment(workspace, url, server.lifeline) as deployment:
             while True:
                 ended = _in("CRASHED", "CANCELLED")
                 _crash(url, "task_runs", {"task_runs": _in("RUNNING"), "flow_runs": ended, "flows": OWN_FLOW})
                 with suppress(subprocess.TimeoutExpired):
                     return deployment.wait(POLL_SECONDS)
+
+
+def _deployment(workspace: Workspace, url: str, *held: int) -> AbstractContextManager[Child]:
+    return python_process([str(workspace.flow)], workspace.root, {"PREFECT_API_URL": url}, pass_fds=held)
 
 
 def _in(*states: str) -> dict[str, Any]:

@@ -40,6 +40,9 @@ def test_labels(built, tmp_path):
         assert (row["label"], row["class_name"], row["duration_us"]) == (*expected, 450_000)
     with pytest.raises(evsynth.UserError, match="would mislabel"):
         request.write(tmp_path / "wrong", "3", force=False)
+    for inside in ("data", "data/models", "data/models/diffusion"):
+        with pytest.raises(evsynth.UserError, match="destroy"):
+            request.write(built / inside, None, force=True)
 
 
 def test_nothing_is_written_in_or_around_what_a_build_needs(run, built, archive):

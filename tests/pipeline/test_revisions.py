@@ -8,6 +8,7 @@ import pytest
 from evsynth.stages.scaffold import TEMPLATE
 
 REVISE = (sys.executable, TEMPLATE / "tools/revise.py")
+TRAINING = "train-autoencoder train-diffusion train-classifier"
 
 
 @pytest.fixture
@@ -35,15 +36,21 @@ def test_a_comment_changes_nothing(run, repro, workspace, edited):
 @pytest.mark.parametrize(
     ("name", "text", "reached", "apart"),
     [
-        ("training/loop.py", "WARM_UP = 0.1\n", "train-autoencoder", "curate"),
+        ("training/loop.py", "WARM_UP = 0.1\n", "train-autoencoder", "curate ingest"),
+        ("models/codec.py", "MORE = 1\n", "train-autoencoder", "ingest"),
         ("text/vocabulary.toml", "more = 1\n", "train-diffusion", "train-autoencoder"),
-        ("formats/recordings/nmnist.py", "MORE = 1\n", "reading", "train-classifier"),
-        ("cleaning/cut.py", "MORE = 1\n", "synthesize", "train-diffusion"),
+        ("formats/recordings/nmnist.py", "MORE = 1\n", "reading ingest", TRAINING),
+        ("sources/n_mnist.py", "MORE = 1\n", "ingest", TRAINING),
+        ("cleaning/cut.py", "MORE = 1\n", "synthesize", TRAINING),
+        ("quality/gate.py", "MORE = 1\n", "synthesize", TRAINING),
+        ("events/firing.py", "MORE = 1\n", "synthesize", ""),
+        ("synthesis/sampler.py", "MORE = 1\n", "synthesize", TRAINING),
+        ("report/page.py", "MORE = 1\n", "publish", f"ingest synthesize {TRAINING}"),
     ],
 )
 def test_a_change_that_says_nothing_is_noticed(run, edited, name, text, reached, apart):
-    listed = run(*REVISE, env=edited({name: text}), fails=True).splitlines()[0].split()
-    assert reached in listed and apart not in listed
+    listed = set(run(*REVISE, env=edited({name: text}), fails=True).splitlines()[0].split())
+    assert set(reached.split()) <= listed and listed.isdisjoint(apart.split())
 
 
 def test_a_new_revision_reruns_its_stage_alone(run, repro, workspace, edited):
