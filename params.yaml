@@ -1,17 +1,39 @@
-# Settings for `dvc repro`. After an edit it runs only the stages that the edit concerns.
+# All that `dvc repro` runs with. After an edit it runs only the stages that the edit concerns.
+# The settings that people change most come first. `evsynth init` has chosen those further down to suit
+# the source; of them, people change `sampling.guidance`, `sampling.noise_hz` and each network's `steps`.
+# Seeds training and generation.
 seed: 0
+
+dataset:
+  # Raise it later, and only the new clips are made.
+  clips_per_class: 20
+  # Each clip's length.
+  seconds: 6.0
+  # Share of each class's clips that are in the split `validation`.
+  validation_share: 0.1
+  # The licence on the card, such as CC-BY-4.0; null takes the source's.
+  license: null
+  # Your own words on the card, as plain text.
+  description: null
+
+cleaning:
+  # How noise is cut from the clips: trace, paper or none.
+  method: trace
+
+# Nothing here makes a stage stale.
+compute:
+  # null synthesizes in this process; `local` or an address such as tcp://host:8786 uses Dask.
+  scheduler: null
+  # Blocks that this machine works on at once; null takes every core.
+  workers: null
+  # Least time between two checkpoints of a training run.
+  checkpoint_seconds: 20.0
 
 source:
   # Where the training clips come from; its prompts are in prompts/<name>.yaml.
   name: simulator
   # Its folder or archive; for the simulator, the gesture file.
   data: gestures.yaml
-  # WxH, for files that do not give it.
-  sensor: null
-  # s, ms, us or ns, for files that do not settle it.
-  time_unit: null
-  # The camera to read, by name or by its place from 0, for files that have several.
-  stream: null
   # In the order of their labels.
   classes:
   - hand clapping
@@ -24,6 +46,12 @@ source:
   - forearm roll
   - air drums
   - air guitar
+  # WxH, for files that do not give it.
+  sensor: null
+  # s, ms, us or ns, for files that do not settle it.
+  time_unit: null
+  # The camera to read, by name or by its place from 0, for files that have several.
+  stream: null
   # WxH that recordings are scaled to; null keeps the source's.
   size: null
   # Length that long recordings are cut to.
@@ -34,19 +62,39 @@ source:
   pretrain: null
   # WxH, for those of them that do not give it.
   pretrain_sensor: null
-  # Clips that the simulator makes; null makes a few to compare with, or enough to learn from.
+  # Clips that the simulator makes; null makes 16 to compare with, or 100 where a network trains.
   clips_per_class: null
   # Draws the simulator's performers.
   seed: 0
 
-dataset:
-  clips_per_class: 20
-  seconds: 6.0
-  validation_share: 0.1
-  # The licence on the card, such as CC-BY-4.0; null takes the source's.
-  license: null
-  # Your own words on the card, as plain text.
-  description: null
+sampling:
+  # Higher gives clips that are easier to recognise, and less varied.
+  guidance: 3.0
+  # Sensor noise, in events a second and pixel, added after cleaning; null matches the source's clips.
+  noise_hz: 0.4
+  # Warps each clip by this times the augmentation. Unless it is 0, a build raises it to avoid copies.
+  deformation: 0.0
+  steps: 6
+  # Above 1, more of the steps go to the noisiest levels, where the motion is settled.
+  shift: 3.0
+  # 1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer.
+  order: 2
+  # Multiplies each voxel's expected count, or its chance to fire.
+  boost: 1.0
+
+gate:
+  # Empty: fewer events a second than this times the quietest training clip's.
+  min_rate: 0.5
+  # Saturated: more than this times the busiest one's.
+  max_rate: 2.0
+  # Refuse a clip that the classifier takes for another class, and stop if it cannot tell two apart.
+  check_class: true
+  # Unsure: where the class is checked, the classifier gives it less than this probability.
+  min_confidence: 0.5
+  # Duplicate: nearer to an accepted clip than this times the distance that Poisson noise makes.
+  duplicate_margin: 1.0
+  # The build stops at a class of which a smaller share passes.
+  min_yield: 0.1
 
 text:
   # An X-CLIP model on the Hugging Face Hub, or a folder that holds one.
@@ -142,39 +190,6 @@ classifier:
     # Pixels are pooled into at most this many cells a side.
     side: 48
 
-sampling:
-  steps: 6
-  # Higher gives clips that are easier to recognise, and less varied.
-  guidance: 3.0
-  # Above 1, more of the steps go to the noisiest levels, where the motion is settled.
-  shift: 3.0
-  # 1 takes Euler steps; 2 extrapolates from the step before, and so needs fewer.
-  order: 2
-  # Warps each clip by this times the augmentation. Unless it is 0, a build raises it to avoid copies.
-  deformation: 0.0
-  # Multiplies each voxel's expected count, or its chance to fire.
-  boost: 1.0
-  # Sensor noise, in events a second and pixel, added after cleaning; null matches the source's clips.
-  noise_hz: 0.4
-
-cleaning:
-  # trace, paper or none.
-  method: trace
-
-gate:
-  # Empty: fewer events a second than this times the quietest training clip's.
-  min_rate: 0.5
-  # Saturated: more than this times the busiest one's.
-  max_rate: 2.0
-  # Refuse a clip that the classifier takes for another class, and stop if it cannot tell two apart.
-  check_class: true
-  # Unsure: where the class is checked, the classifier gives it less than this probability.
-  min_confidence: 0.5
-  # Duplicate: nearer to an accepted clip than this times the distance that Poisson noise makes.
-  duplicate_margin: 1.0
-  # The build stops at a class of which a smaller share passes.
-  min_yield: 0.1
-
 evaluate:
   # Steps for each of two classifiers: one learns from the dataset, one from the source.
   steps: 500
@@ -198,12 +213,3 @@ evaluate:
   clips_per_class: 8
   # The dataset's usefulness and realism are measured on so many of each class's first clips.
   measured_clips: 100
-
-# Nothing here makes a stage stale.
-compute:
-  # null synthesizes in this process; `local` or an address such as tcp://host:8786 uses Dask.
-  scheduler: null
-  # Blocks that this machine works on at once; null takes every core.
-  workers: null
-  # Least time between two checkpoints of a training run.
-  checkpoint_seconds: 20.0

@@ -3,17 +3,23 @@
 import json
 import shutil
 import time
-from importlib import import_module
 
 import torch
 from commands import header, row
 
+from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.formats.rows import Row
 from evsynth.parallel import in_processes
-from evsynth.settings.params import merged, nested
-from evsynth.stages.configuration import load_settings
-from evsynth.stages.digests import digest
-from evsynth.stages.scaffold import create_workspace
+from evsynth.sections import merged
+from evsynth.training.device import one_thread
+from evsynth.training.loop import Run
 from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import load_settings
+from evsynth.workspace.init import create_workspace
+from evsynth.workspace.params import nested
+from evsynth.workspace.runner import run_stage
+from evsynth.workspace.scratch import digest
+from evsynth.workspace.training import trained_classifier
 
 
 def dotted(settings):
@@ -28,9 +34,9 @@ def new_workspace(folder, recipe, values):
 
 def run(workspace, *stages):
     """Run stages as `dvc repro` would, and return the seconds that they took."""
-    start, settings = time.perf_counter(), load_settings(workspace)
+    start = time.perf_counter()
     for stage in ("fingerprint", *stages):
-        import_module(f"evsynth.stages.{stage.replace('-', '_')}").run(workspace, settings)
+        run_stage(workspace, stage)
     return time.perf_counter() - start
 
 
@@ -42,7 +48,9 @@ def curate(workspace):
     )
     kept = workspace.root.parent / f"prompts-{key[:16]}.parquet"
     if not kept.exists():
-        run(workspace, "curate")
+        # Numba would leave torch with a thread for each core.
+        with one_thread():
+            run(workspace, "curate")
         shutil.copyfile(workspace.curated, kept)
     shutil.copyfile(kept, workspace.curated)
 
@@ -74,3 +82,9 @@ def spread(values, style=".1f"):
     """The mean, with the least and the most."""
     mean = f"{sum(values) / len(values):{style}}"
     return f"{mean} ({min(values):{style}}–{max(values):{style}})" if len(values) > 1 else mean
+
+
+def taught(folder, labelled, classes, settings, augmentation):
+    """A new classifier that has learned from (clip, class name) pairs, which are kept in `folder`."""
+    write_dataset(folder, ((clip, Row(label=classes.index(name))) for clip, name in labelled), classes, {})
+    return trained_classifier([Dataset(folder)], settings, augmentation, Run(0, folder / "checkpoint"))[0]

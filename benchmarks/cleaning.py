@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 from cleaning_peers import SETTINGS, auc, best_aucs, check
 
+from evsynth.camera.pixel import PixelModel
 from evsynth.cleaning import judge, trace
 from evsynth.cleaning.windows import framed
 from evsynth.events.clip import Clip, Sensor
 from evsynth.formats.recordings import read
-from evsynth.simulation.pixel import PixelModel, Recording, add_noise, record
+from evsynth.simulation.pixel import Marked, add_noise, record
 from evsynth.simulation.scenes import SCENES
 
 SEED = 2024
@@ -28,7 +29,7 @@ ONSET_US = 10_000
 VIEWS = [(Sensor(34, 34), 1000), (Sensor(128, 128), 500), (Sensor(128, 128), 500), (Sensor(346, 260), 200)]
 
 
-def simulate(scene: str, sensor: Sensor, ms: int, hz: float, seed: int, start: float = 0) -> Recording:
+def simulate(scene: str, sensor: Sensor, ms: int, hz: float, seed: int, start: float = 0) -> Marked:
     """Noise of `hz` in all, a tenth of a hertz of it leak, and hot pixels besides."""
     rng = np.random.default_rng([SEED, list(SCENES).index(scene), seed])
     model = PixelModel(shot_hz=hz - 0.1) if hz else PixelModel().without_noise()
@@ -36,7 +37,7 @@ def simulate(scene: str, sensor: Sensor, ms: int, hz: float, seed: int, start: f
     return record(SCENES[scene](sensor, times, rng), 1000, model, rng)
 
 
-def simulated() -> Iterator[tuple[str, int, Recording]]:
+def simulated() -> Iterator[tuple[str, int, Marked]]:
     for scene in SCENES:
         for hz in (0, 1, 5, 10):
             for seed, (sensor, ms) in enumerate(VIEWS):
@@ -64,7 +65,7 @@ def real_clips() -> dict[str, list[Clip]]:
         }
 
 
-def real() -> Iterator[tuple[str, int, Recording]]:
+def real() -> Iterator[tuple[str, int, Marked]]:
     rng = np.random.default_rng(SEED)
     for name, clips in real_clips().items():
         for hz in (1, 5, 10):
@@ -85,7 +86,7 @@ def score(clip: Clip, noise: np.ndarray, with_paper: bool) -> dict[str, float]:
     return row
 
 
-def cut_errors(recordings: list[Recording]) -> dict[str, int]:
+def cut_errors(recordings: list[Marked]) -> dict[str, int]:
     """Wrong labels of the cut, and of thresholds on its unary term that are chosen with the truth in hand."""
 
     def fewest(unary: np.ndarray, noise: np.ndarray) -> int:
@@ -122,7 +123,7 @@ def show(title: str, table: pd.DataFrame) -> None:
         print("|", " | ".join("" if cell == "nan" else cell for cell in cells), "|")
 
 
-def tabulate(inputs: list[tuple[str, int, Recording]]) -> pd.DataFrame:
+def tabulate(inputs: list[tuple[str, int, Marked]]) -> pd.DataFrame:
     rows = [{"input": name, "Hz": hz} | score(*recording, hz == 5) for name, hz, recording in inputs]
     return pd.DataFrame(rows).groupby(["input", "Hz"], sort=False).mean()
 

@@ -5,7 +5,6 @@
 The peers need the `bench` extra. Memory is read as Linux reports it.
 """
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,19 +17,11 @@ import numpy as np
 import tonic
 from cleaning import simulate
 from cleaning_peers import dv_store
+from commands import cost
 
 from evsynth.cleaning import judge
 from evsynth.events.clip import Clip, Sensor
 from evsynth.formats.recordings import write_table
-
-# A child's own peak: what its parent's resource usage reports starts from the parent's size.
-COMMAND = """
-import atexit, pathlib, re
-from evsynth.cli import main
-status = pathlib.Path("/proc/self/status")
-atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1]))
-main()
-"""
 
 
 def repeats(clip: Clip, events: float) -> Iterator[Clip]:
@@ -94,12 +85,9 @@ def main(millions: float = 100) -> None:
             for part in repeats(lengthened(clip, 1e6), millions * 1e6):
                 write(part)
                 total += len(part)
-        start = time.perf_counter()
-        command = [sys.executable, "-c", COMMAND, "denoise", source, "-o", Path(scratch, "out.parquet")]
-        peak_kib = int(subprocess.run(command, check=True, capture_output=True).stdout.split()[-1])
-        seconds = time.perf_counter() - start
+        seconds, mib = cost("evsynth", "denoise", source, "-o", "out.parquet", cwd=scratch)
     print(f"Parquet to Parquet, {total / 1e6:.0f} M events, as a new process")
-    print(f"  {total / seconds / 1e6:.2f} M a second (target: 3), in {peak_kib / 2**20:.2f} GiB (target: 2)")
+    print(f"  {total / seconds / 1e6:.2f} M a second (target: 3), in {mib / 1024:.2f} GiB (target: 2)")
 
 
 if __name__ == "__main__":

@@ -14,14 +14,16 @@ from safetensors.numpy import save_file
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from evsynth.camera.pixel import PixelModel
 from evsynth.cleaning.evidence import FEATURES, describe
 from evsynth.cleaning.links import MOST_LINKS, find_links
 from evsynth.cleaning.network import WEIGHTS, Layers
-from evsynth.cleaning.noise import background_rates, heat
+from evsynth.cleaning.noise import background_rates
 from evsynth.cleaning.trace import weigh_events
 from evsynth.cleaning.windows import framed
 from evsynth.events.clip import Sensor
-from evsynth.simulation.pixel import PixelModel, Recording, add_noise, record
+from evsynth.events.hot_pixels import heat
+from evsynth.simulation.pixel import Marked, add_noise, record
 from evsynth.simulation.scenes import SCENES
 
 SEED, SCENE_COUNT, EVENTS_A_CLASS = 7, 360, 1200
@@ -31,7 +33,7 @@ def between(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def simulate(index: int) -> Recording:
+def simulate(index: int) -> Marked:
     """A random scene, at a random pace and in random light, seen by a random sensor."""
     rng = np.random.default_rng([SEED, index])
     scene = rng.choice(["pen", "shapes", "limbs", "camera"], p=[0.07, 0.28, 0.4, 0.25])
@@ -70,7 +72,7 @@ def simulate(index: int) -> Recording:
     return record(frames, step_us, model, rng)
 
 
-def vary(recording: Recording, scatter: int, rng: np.random.Generator) -> Recording:
+def vary(recording: Marked, scatter: int, rng: np.random.Generator) -> Marked:
     """Real and generated events are sparser and more scattered than the pixel model's: imitate that.
 
     Signal of scatter 0 is as simulated; of 1, thinned and jittered by milliseconds; of 2, by tens of them,
@@ -107,10 +109,10 @@ def vary(recording: Recording, scatter: int, rng: np.random.Generator) -> Record
         clip, added = add_noise(clip, between(rng, 0.1, 20), rng)
         added[~added] = noise
         noise = added
-    return Recording(clip, noise)
+    return Marked(clip, noise)
 
 
-def examples(recordings: list[Recording], scatters: list[int], rng: np.random.Generator):
+def examples(recordings: list[Marked], scatters: list[int], rng: np.random.Generator):
     for scatter, recording in product(scatters, recordings):
         clip, noise = vary(recording, scatter, rng)
         if len(clip) >= 50:

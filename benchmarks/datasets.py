@@ -25,6 +25,7 @@ from playwright.sync_api import sync_playwright
 import evsynth
 from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.formats.rows import Row
 from evsynth.report.publish import write_report
 from evsynth.report.server import Browser
 
@@ -80,13 +81,7 @@ def first_clips(folder: Path) -> tuple[float, float]:
 def measure(folder: Path, clips: list[Clip], count: int) -> None:
     rng = np.random.default_rng(0)
     rows = (
-        {
-            "label": i % 10,
-            "split": "train",
-            "prompt": f"wording {i % 360}",
-            "seed": int(seed),
-            "confidence": score,
-        }
+        Row(label=i % 10, split="train", prompt=f"wording {i % 360}", seed=int(seed), confidence=score)
         for i, (seed, score) in enumerate(
             zip(rng.integers(2**62, size=count), rng.random(count), strict=True)
         )

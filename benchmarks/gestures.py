@@ -12,27 +12,23 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import torch
+from builds import taught
+from geometry import geometry
+from paper_f1 import paper_reconstruction
 from ruamel.yaml import YAML
 
 from evsynth.cleaning import denoise
-from evsynth.formats.dataset import Dataset, write_dataset
-from evsynth.models.classifier import Classifier
-from evsynth.models.config import SHIPPED
-from evsynth.models.store import Model
-from evsynth.quality.geometry import geometry
-from evsynth.quality.measures import paper_reconstruction
-from evsynth.settings.schema import SourceSettings
-from evsynth.simulation.pixel import add_noise
+from evsynth.events.noise import add_noise
+from evsynth.latent.config import SHIPPED
+from evsynth.latent.generator import LatentGenerator
+from evsynth.latent.model import Model
+from evsynth.latent.prompter import Prompter
 from evsynth.sources.dvs_gesture import CLASSES, DVS_GESTURE, SENSOR
+from evsynth.sources.settings import SourceSettings
 from evsynth.sources.simulator import SIMULATOR
-from evsynth.sources.tree import opened
-from evsynth.stages.configuration import resolve
+from evsynth.sources.unpacking import opened
 from evsynth.synthesis.direct import direct_clips
-from evsynth.synthesis.prompter import Prompter
-from evsynth.synthesis.sampler import Sampler
-from evsynth.training.classifier import train_classifier
-from evsynth.training.loop import Run
+from evsynth.workspace.configuration import resolve
 
 ROOT = Path(__file__).parents[1]
 WORDINGS = YAML(typ="safe").load(ROOT / "benchmarks/wordings.yaml")
@@ -53,10 +49,8 @@ def prompter():
 
 def generated(prompts, n, seconds, **sampling):
     """A refused prompt gets the class nearest to it."""
-    sampler = Sampler(
-        MODEL.codec, MODEL.denoiser, SETTINGS.sampling.model_copy(update=sampling), int(seconds * 1e6)
-    )
-    return (clip for clip, _ in direct_clips(sampler, read(*prompts), n, 0))
+    generator = LatentGenerator(MODEL, SETTINGS.sampling.model_copy(update=sampling), int(seconds * 1e6))
+    return (clip for clip, _ in direct_clips(generator, read(*prompts), n, 0))
 
 
 @cache
@@ -65,16 +59,16 @@ def real():
         Path(os.environ["EVSYNTH_SAMPLES"], "dvs-gesture-sample.tar.gz"), Path(SCRATCH.name)
     ) as folders:
         labelled = DVS_GESTURE.clips(folders, SourceSettings(classes=list(CLASSES)), SENSOR)
-        return [(clip, row["class_name"]) for clip, row in labelled]
+        return [(clip, row.class_name) for clip, row in labelled]
 
 
 def prompts():
-    fair = [(name, reading) for name, own in WORDINGS["fair"].items() for reading in read(*own)]
-    refused = sum(bool(reading.refusal) for _, reading in fair)
-    misread = sum(not reading.refusal and reading.class_name != name for name, reading in fair)
+    fair = [(name, request) for name, own in WORDINGS["fair"].items() for request in read(*own)]
+    refused = sum(bool(request.refusal) for _, request in fair)
+    misread = sum(not request.refusal and request.class_name != name for name, request in fair)
     print(f"Fair wordings: {refused} of {len(fair)} refused, {misread} read as another class")
     others = read(*WORDINGS["unserved"])
-    print(f"Others: {sum(bool(reading.refusal) for reading in others)} of {len(others)} refused")
+    print(f"Others: {sum(bool(request.refusal) for request in others)} of {len(others)} refused")
     scenery = [(e, *read(e["prompt"])) for e in DEMANDS["scenery"]]
     for kind, pairs in [("plain", [(e, *read(e["prompt"])) for e in DEMANDS["plain"]]), ("scenery", scenery)]:
         refused = sum(bool(r.refusal) for _, r in pairs)
@@ -86,10 +80,10 @@ def prompts():
     named = [word in refusal.lower() for word, refusal in refusals if refusal]
     print(f"False prompts: {len(named)} of {len(refusals)} refused, {sum(named)} with the expected word")
     entries = WORDINGS["traits"]
-    readings = read(*(entry["prompt"] for entry in entries))
+    requests = read(*(entry["prompt"] for entry in entries))
     right = sum(
         e == {"prompt": r.prompt, "class": r.class_name, **r.stated}
-        for e, r in zip(entries, readings, strict=True)
+        for e, r in zip(entries, requests, strict=True)
     )
     print(f"Class and every trait read right: {right} of {len(entries)}")
 
@@ -169,15 +163,15 @@ def usefulness(count=60, seconds=3.6):
     shot = list(SIMULATOR.clips([ROOT / "gestures.yaml"], source, SENSOR))
     tests = {
         "real": real(),
-        "simulated": [(c, row["class_name"]) for c, row in shot if row["split"] == "test"],
+        "simulated": [(c, row.class_name) for c, row in shot if row.split == "test"],
     }
     rng, cleaned = np.random.default_rng(0), [(denoise(clip), name) for clip, name in raw]
 
     def noisy(clips):
-        return [(add_noise(clip, SETTINGS.sampling.noise_hz, rng).clip, name) for clip, name in clips]
+        return [(add_noise(clip, SETTINGS.sampling.noise_hz, rng), name) for clip, name in clips]
 
     kinds = {
-        "simulated, with noise": noisy((c, row["class_name"]) for c, row in shot if row["split"] != "test"),
+        "simulated, with noise": noisy((c, row.class_name) for c, row in shot if row.split != "test"),
         "generated, with noise": noisy(raw),
         "generated, cleaned, with noise": noisy(cleaned),
         "generated, cleaned": cleaned,
@@ -186,13 +180,7 @@ def usefulness(count=60, seconds=3.6):
     augmentation = SETTINGS.augmentation.model_copy(update={"noise_hz": 0.0})
     training = SETTINGS.evaluate.model_copy(update={"steps": 1200})
     for number, (kind, labelled) in enumerate(kinds.items()):
-        folder = Path(SCRATCH.name, str(number))
-        write_dataset(
-            folder, ((c, {"label": CLASSES.index(n), "split": "train"}) for c, n in labelled), CLASSES, {}
-        )
-        torch.manual_seed(0)
-        classifier = Classifier(training.network, SENSOR, CLASSES)
-        train_classifier(classifier, [Dataset(folder)], training, augmentation, Run(0, folder / "checkpoint"))
+        classifier = taught(Path(SCRATCH.name, str(number)), labelled, CLASSES, training, augmentation)
         right = {
             test: f"{sum(classifier.recognise(c) == n for c, n in own)} of {len(own)}"
             for test, own in tests.items()

@@ -1,4 +1,4 @@
-"""The classifiers that `usefulness.py` trains afresh. Each was tuned on real clips alone."""
+"""The classifiers that `usefulness.py` trains afresh. None was tuned on generated clips."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from evsynth.models.classifier import Classifier
-from evsynth.settings.networks import ClassifierSpec
-from evsynth.settings.schema import Augmentation, ClassifierFit
+from evsynth.quality.classifier import Classifier
+from evsynth.quality.settings import ClassifierSpec
+from evsynth.training.settings import Augmentation
+from evsynth.workspace.settings import ClassifierSettings
 
 
 class Spiking(nn.Module):
@@ -66,12 +67,12 @@ def placeless(spec, sensor, classes):
 
 class Judge(NamedTuple):
     make: object
-    training: ClassifierFit
+    training: ClassifierSettings
     strong: Augmentation
 
 
 def _fit(steps, batch_size, optimiser="muon", learning_rate=0.004, **network):
-    return ClassifierFit(
+    return ClassifierSettings(
         steps=steps,
         batch_size=batch_size,
         learning_rate=learning_rate,

@@ -11,7 +11,7 @@ import argparse
 import os
 import shutil
 import time
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -23,21 +23,27 @@ from paper_parts import ABLATIONS, ablation, own_frames_f1, published_speed
 
 from evsynth.events.scaling import scale
 from evsynth.formats.dataset import Dataset, write_dataset
-from evsynth.models.classifier import Classifier
-from evsynth.models.device import best_device
-from evsynth.models.store import Model
-from evsynth.quality.measures import recognised, reconstruction
-from evsynth.settings.params import edit_params, merged, parse_assignment
-from evsynth.settings.schema import SourceSettings
+from evsynth.formats.rows import Row
+from evsynth.latent.generator import LatentGenerator
+from evsynth.latent.model import Model
+from evsynth.latent.prompter import Prompter
+from evsynth.latent.reconstruction import reconstruction
+from evsynth.lineage import is_recorded
+from evsynth.quality.classifier import Classifier
+from evsynth.quality.classifier_training import train_classifier
+from evsynth.quality.measures import recognised
+from evsynth.sections import merged
 from evsynth.sources.dvs_gesture import CLASSES, DVS_GESTURE, SENSOR
-from evsynth.sources.tree import opened
-from evsynth.stages.configuration import load_settings
-from evsynth.synthesis.prompter import Prompter
-from evsynth.synthesis.sampler import Sampler, clip_seed
+from evsynth.sources.settings import SourceSettings
+from evsynth.sources.unpacking import opened
+from evsynth.synthesis.candidates import candidates
+from evsynth.synthesis.generator import Order, clip_seed
 from evsynth.text.prompt_table import by_class, read_prompt_table, write_prompt_table
-from evsynth.training.classifier import train_classifier
+from evsynth.training.device import best_device
 from evsynth.training.loop import Run
 from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import load_settings
+from evsynth.workspace.params import edit_params, parse_assignment
 
 PROMPTS = 36
 PILOT_STEPS = 8, 8, 64
@@ -97,7 +103,7 @@ def judge(folder, recipe, values, part):
     real = Dataset(workspace.real)
     rows = real.split(part)
     right = recognised(Model(workspace.model("classifier")).classifier, real, rows)
-    return {"judged": [[row["class_name"], hit] for row, hit in zip(rows, right, strict=True)]}
+    return {"judged": [[row.class_name, hit] for row, hit in zip(rows, right, strict=True)]}
 
 
 def beside_judge(folder, recipe, values):
@@ -110,7 +116,7 @@ def beside_judge(folder, recipe, values):
 def pilot(folder, recipe, values, minutes):
     """The steps that fill the time, in the recipe's own proportion, from short runs of each stage."""
     workspace = beside_judge(folder, recipe, values)
-    own = {name: load_settings(workspace).starts()[name].steps for name in GENERATOR}
+    own = {name: load_settings(workspace).trainings()[name].steps for name in GENERATOR}
     if not minutes:
         return own
     edit_params(
@@ -133,30 +139,26 @@ def pilot(folder, recipe, values, minutes):
 def ungated(workspace, boosts, **sampling):
     """A clip for each of 36 prompts a class under each boost, and the clips that were made a second."""
     model, settings = Model(workspace.model("diffusion")), load_settings(workspace)
-    prompter, made, seconds = Prompter(model), {boost: [] for boost in boosts}, 0.0
-
-    def sampler(boost):
-        own = settings.sampling.model_copy(update=sampling | {"boost": boost})
-        return Sampler(model.codec, model.denoiser, own, settings.dataset.duration_us, settings.augmentation)
-
-    first = sampler(boosts[0])
-    first.to(best_device())
+    prompter, made, seconds = Prompter(model), {}, {}
     wordings = by_class(read_prompt_table(workspace.curated), "train").values()
-    wanted = [
-        (label, r)
-        for label, own in enumerate(wordings)
-        for r in islice(cycle(prompter.read(own[:PROMPTS])), PROMPTS)
+    requests = [
+        request for own in wordings for request in islice(cycle(prompter.read(own[:PROMPTS])), PROMPTS)
     ]
-    for at in range(0, len(wanted), first.block_size):
-        block, start = wanted[at : at + first.block_size], time.perf_counter()
-        seeds = [clip_seed(settings.seed, at + n) for n in range(len(block))]
-        drafts = first.drafts(torch.stack([reading.condition for _, reading in block]), seeds)
-        for boost in boosts:
-            for (label, reading), draft in zip(block, drafts, strict=True):
-                clip = first.with_noise(sampler(boost).decoded(draft), draft.seed)[0]
-                made[boost].append((clip, {"label": label, "prompt": reading.prompt, "split": "train"}))
-            seconds += (time.perf_counter() - start) * (boost == boosts[0])
-    return made, len(wanted) / seconds
+    orders = [Order(request, clip_seed(settings.seed, n)) for n, request in enumerate(requests)]
+    for boost in boosts:
+        own = settings.sampling.model_copy(update=sampling | {"boost": boost})
+        generator = LatentGenerator(model, own, settings.dataset.duration_us, settings.augmentation)
+        generator.to(best_device())
+        size, start = generator.block_size, time.perf_counter()
+        blocks = (
+            candidates(generator, orders[at : at + size], None, None) for at in range(0, len(orders), size)
+        )
+        made[boost] = [
+            (one.clip, Row(label=n // PROMPTS, prompt=one.row.prompt))
+            for n, one in enumerate(chain.from_iterable(blocks))
+        ]
+        seconds[boost] = time.perf_counter() - start
+    return made, len(orders) / seconds[boosts[0]]
 
 
 def contest(folder, recipe, values, steps, part):
@@ -165,7 +167,7 @@ def contest(folder, recipe, values, steps, part):
     )
     minutes = run(workspace, *(f"train-{name}" for name in GENERATOR)) / 60
     real, settings = Dataset(workspace.real), load_settings(workspace)
-    unseen = [(real.clip(row), row["class_name"]) for row in real.split(part)]
+    unseen = [(real.clip(row), row.class_name) for row in real.split(part)]
     boost = settings.sampling.boost
     made, speed = ungated(
         workspace, sorted({boost, 1.0, 3.0} if "paper" in recipe else {boost}, key=boost.__ne__)
@@ -173,7 +175,7 @@ def contest(folder, recipe, values, steps, part):
     write_dataset(folder / "ungated", made[boost], real.classes, {})
     classifier = Model(folder.parent / "judge/data/models/classifier").classifier
     judged = {
-        boost: [[name := real.classes[row["label"]], classifier.recognise(clip) == name] for clip, row in own]
+        boost: [[name := real.classes[row.label], classifier.recognise(clip) == name] for clip, row in own]
         for boost, own in made.items()
     }
     scores = {
@@ -191,12 +193,10 @@ def contest(folder, recipe, values, steps, part):
     start = Run(settings.seed, folder / "student")
     train_classifier(student, [Dataset(folder / "ungated")], training.evaluate, training.augmentation, start)
     tests = {"taught": unseen}
-    if not real.provenance["source"]["real"]:
+    if not is_recorded(real.provenance):
         with opened(samples("dvs-gesture-sample.tar.gz"), folder) as folders:
             people = DVS_GESTURE.clips(folders, SourceSettings(classes=list(CLASSES)), SENSOR)
-            tests["taught people"] = [
-                (scale(clip, student.sensor), row["class_name"]) for clip, row in people
-            ]
+            tests["taught people"] = [(scale(clip, student.sensor), row.class_name) for clip, row in people]
     scores |= {
         key: [[name, student.recognise(clip) == name] for clip, name in own] for key, own in tests.items()
     }

@@ -15,7 +15,7 @@ def draw_figures(folder, datasets, shares):
     classes = datasets["source"].classes
 
     def first(dataset, name):
-        return dataset.clip(next(row for row in dataset.split("train") if row["class_name"] == name))
+        return dataset.clip(next(row for row in dataset.split("train") if row.class_name == name))
 
     figure = Figure((1.3 * len(classes), 1.45 * len(datasets)), layout="constrained")
     grid = figure.subplots(len(datasets), len(classes), squeeze=False)

@@ -4,22 +4,25 @@ import time
 
 import numpy as np
 import torch
+from paper_f1 import paper_reconstruction
 
 from evsynth.events.clip import Sensor
 from evsynth.events.patches import active_patches
 from evsynth.formats.dataset import Dataset
-from evsynth.models.config import SHIPPED
-from evsynth.models.paper.autoencoder import SparseCodec
-from evsynth.models.paper.unet import TOKENS, UNet
-from evsynth.models.store import Model
-from evsynth.quality.measures import f1_scores, paper_reconstruction
-from evsynth.settings.recipes import paper
-from evsynth.stages.configuration import load_settings, resolve
-from evsynth.synthesis.prompter import Prompter
-from evsynth.synthesis.sampler import Sampler
+from evsynth.latent.config import SHIPPED
+from evsynth.latent.generator import LatentGenerator
+from evsynth.latent.model import Model
+from evsynth.latent.paper import ddim
+from evsynth.latent.paper.autoencoder import SparseCodec
+from evsynth.latent.paper.autoencoder_training import train_sparse_codec
+from evsynth.latent.paper.recipes import paper
+from evsynth.latent.paper.unet import TOKENS, UNet
+from evsynth.latent.reconstruction import f1_scores
+from evsynth.synthesis.candidates import candidates
+from evsynth.synthesis.generator import Order
 from evsynth.training.loop import Run
-from evsynth.training.paper.autoencoder import train_sparse_codec
 from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import load_settings, resolve
 
 ABLATIONS = {
     "As published, C = 1": lambda spec: {},
@@ -74,19 +77,17 @@ def published_speed(folder):
     )
     codec = SparseCodec(settings.autoencoder.network, Sensor(128, 128))
     unet = UNet(settings.diffusion.network, codec.latent_shape, TEXT_SIZE).eval()
-    sampler = Sampler(codec, unet, settings.sampling.model_copy(update={"steps": TIMED_STEPS}), 6_000_000)
-    start = time.perf_counter()
-    sampler.drafts(torch.randn(1, TOKENS, TEXT_SIZE), [0])
+    brief, start = settings.sampling.model_copy(update={"steps": TIMED_STEPS}), time.perf_counter()
+    with torch.no_grad():
+        ddim.latents(unet, brief, torch.randn(1, TOKENS, TEXT_SIZE), [np.random.default_rng(0)], 1)
     theirs = (time.perf_counter() - start) / TIMED_STEPS * settings.sampling.steps
 
-    sampler = Sampler(model.codec, model.denoiser, shipped.sampling, 6_000_000)
-    conditions = Prompter(model).read(["someone plays air drums"])[0].condition.expand(sampler.block_size, -1)
-    seconds = []
+    generator = LatentGenerator(model, shipped.sampling, 6_000_000)
+    [request], size, seconds = generator.interpreter()(["someone plays air drums"]), generator.block_size, []
     for block in range(1 + TIMED_BLOCKS):
-        start, seeds = time.perf_counter(), range(block * len(conditions), (block + 1) * len(conditions))
-        for clip, seed in zip(sampler.clips(conditions, seeds), seeds, strict=True):
-            sampler.with_noise(clip, seed)
-        seconds.append((time.perf_counter() - start) / len(conditions))
+        start = time.perf_counter()
+        list(candidates(generator, [Order(request, block * size + n) for n in range(size)], None, None))
+        seconds.append((time.perf_counter() - start) / size)
     ours = np.mean(seconds[1:])
     return {
         **{

@@ -1,5 +1,5 @@
 """Each stage of a gesture build, at two sizes; growth; and workers. It wants a quiet machine, and for the
-default sizes about half an hour of two cores and 4 GB of disk.
+default sizes about 40 minutes of two cores and 4 GB of disk.
 
     python benchmarks/scale.py [--clips 1000] [--seconds 2]
 """
@@ -12,9 +12,9 @@ from pathlib import Path
 from commands import cost, header, row
 
 from evsynth.formats.dataset import Dataset
-from evsynth.settings.params import edit_params
-from evsynth.stages.graph import read_stages
 from evsynth.workspace import Workspace
+from evsynth.workspace.graph import read_stages
+from evsynth.workspace.params import edit_params
 
 CLASSES, LAST_STAGES = 10, ("synthesize", "evaluate", "publish")
 

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from commands import cost
 
+from evsynth.events.noise import add_noise
 from evsynth.formats.recordings import read
-from evsynth.simulation.gestures import read_gestures
-from evsynth.simulation.pixel import add_noise
-from evsynth.simulation.studio import shoot
+from evsynth.motion.gestures import read_gestures
+from evsynth.scene.studio import shoot
 from evsynth.sources.dvs_gesture import CLASSES, SENSOR
-from evsynth.sources.tree import opened
+from evsynth.sources.unpacking import opened
 
 SAMPLES = Path(os.environ["EVSYNTH_SAMPLES"])
 FULL_SET, BUSY_HZ = 1342, 200_000
@@ -64,8 +64,8 @@ def busy_clips(folder):
     """A simulated clip of 6 s for each class, brought to 200,000 events a second with noise."""
     rng, motions = np.random.default_rng(0), read_gestures(Path(__file__).parents[1] / "gestures.yaml")
     for label, name in enumerate(CLASSES):
-        clip = shoot(motions[name], {}, SENSOR, 6_000_000, rng, noise=False).clip
-        save(folder / f"{label}.npz", add_noise(clip, max(BUSY_HZ - len(clip) / 6, 0) / 128**2, rng).clip)
+        clip = shoot(motions[name], {}, SENSOR, 6_000_000, rng, noise=False).bare()
+        save(folder / f"{label}.npz", add_noise(clip, max(BUSY_HZ - len(clip) / 6, 0) / 128**2, rng))
 
 
 def linked(folder, busy, count):

@@ -23,15 +23,17 @@ from likeness import coverage, distances
 
 from evsynth.formats.dataset import REJECTED, Dataset, write_dataset
 from evsynth.formats.recordings import stream
-from evsynth.settings.params import merged, parse_assignment
-from evsynth.settings.schema import Augmentation
-from evsynth.simulation.gestures import read_gestures
-from evsynth.simulation.studio import shoot
+from evsynth.formats.rows import Row
+from evsynth.motion.gestures import read_gestures
+from evsynth.quality.classifier_training import train_classifier
+from evsynth.scene.studio import shoot
+from evsynth.sections import merged
 from evsynth.sources.cutting import prepared
 from evsynth.sources.dvs_gesture import SENSOR
-from evsynth.sources.tree import opened
-from evsynth.training.classifier import train_classifier
+from evsynth.sources.unpacking import opened
 from evsynth.training.loop import Run
+from evsynth.training.settings import Augmentation
+from evsynth.workspace.params import parse_assignment
 
 STYLES = Path(__file__).with_name("styles.yaml")
 PLAIN = Augmentation(dropped=0.0).scaled(0)
@@ -55,7 +57,7 @@ def lay_out_gestures(folder):
         (folder / name).mkdir(exist_ok=True)
         for number in range(48):
             rng = np.random.default_rng([*name.encode(), number])
-            clip = shoot(gesture, {}, SENSOR, 2_000_000, rng, noise=True).clip
+            clip = shoot(gesture, {}, SENSOR, 2_000_000, rng, noise=True)
             np.savez(
                 folder / name / f"{number:02d}", t=clip.t, x=clip.x, y=clip.y, p=clip.p, **SENSOR._asdict()
             )
@@ -82,12 +84,12 @@ def build(folder, recordings, size, draw, values):
     curate(workspace)
     run(workspace, "ingest", "train-autoencoder", "train-diffusion", "train-classifier", "synthesize")
     real, generated = Dataset(workspace.real), Dataset(workspace.synthesis)
-    clips = ((real.clip(row), {"label": row["label"], "split": "train"}) for row in real.rows)
+    clips = ((real.clip(row), Row(label=row.label, split="train")) for row in real.rows)
     write_dataset(folder / "drawn", clips, real.classes, {})
     refused = pq.read_table(generated.path(REJECTED))["copy_distance"].to_numpy()
     return {
         "copies before": float((refused < 1).sum() / (len(refused) + len(generated))),
-        "copies after": sum(row["copy_distance"] < 1 for row in generated.rows),
+        "copies after": sum(row.copy_distance < 1 for row in generated.rows),
     }
 
 

@@ -9,7 +9,7 @@ _PUBLIC = {
     "Sensor": ("evsynth.events.clip", "Sensor"),
     "UserError": ("evsynth.errors", "UserError"),
     "denoise": ("evsynth.cleaning", "denoise"),
-    "generate": ("evsynth.stages.generate", "generate"),
+    "generate": ("evsynth.workspace.generate", "generate"),
     "open": ("evsynth.formats.loading", "open_dataset"),
     "read": ("evsynth.formats.recordings", "read"),
 }

@@ -8,15 +8,33 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from evsynth.errors import UserError
 
+PACKAGE = Path(__file__).parent
 PARTIAL = ".partial-"
 
 
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: Path) -> list[int]:
+    """What changes when a file is written or replaced."""
+    status = path.stat()
+    return [status.st_ino, status.st_size, status.st_mtime_ns]
+
+
+class Hashes(dict[str, list[Any]]):
+    """A `sha256` that reads a file again only when it has changed. It can be kept as JSON."""
+
+    def __call__(self, path: Path) -> str:
+        key, now = str(path.absolute()), stamp(path)
+        if self.get(key, [None])[0] != now:
+            self[key] = [now, sha256(path)]
+        return self[key][1]
 
 
 def visible_files(folders: Iterable[Path]) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def heavy_imports() -> Iterator[None]:
-    """torch and transformers make a million objects that live until the process ends. Searching them for
+    """torch and transformers make many objects, which live until the process ends. Searching them for
     garbage, while they load and again at exit, would take a fifth of a short command's time."""
     gc.disable()
     try:

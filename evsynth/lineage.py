@@ -33,3 +33,8 @@ def sources(provenance: Provenance) -> list[dict[str, Any]]:
 def has_recordings(provenance: Provenance) -> bool:
     """Whether it has learned from recordings of its own workspace."""
     return any(source.get("real") and source.get("role") != "start" for source in sources(provenance))
+
+
+def is_recorded(provenance: Provenance) -> bool:
+    """Whether the main source's clips come from a camera, and not from a simulator."""
+    return bool(provenance["source"]["real"])

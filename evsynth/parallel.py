@@ -2,15 +2,18 @@
 
 import multiprocessing
 import os
-import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
+
+from evsynth.stopping import ignore_interrupts
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+MAX_THREADS = 4
 
 
 def cores() -> int:
@@ -20,7 +23,8 @@ def cores() -> int:
 def in_order(
     submit: Callable[[Item], Future[Result]], items: Iterable[Item], ahead: Callable[[], int]
 ) -> Iterator[Result]:
-    """Like `Executor.map`, but never more than `ahead()` items in front of the caller."""
+    """Like `Executor.map`, but never more than `ahead()` items in front of the caller. That may change on the
+    way, as a cluster's workers come and go."""
     running: deque[Future[Result]] = deque()
     for item in items:
         running.append(submit(item))
@@ -28,6 +32,12 @@ def in_order(
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on a few threads, for work that lets go of Python's lock and takes much memory an item."""
+    with ThreadPoolExecutor(threads := min(cores(), MAX_THREADS)) as pool:
+        yield from in_order(lambda item: pool.submit(work, item), items, lambda: threads)
 
 
 def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -42,8 +52,8 @@ def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
 
 
 def _follow_parent() -> None:
-    """A worker would otherwise outlive a parent that is killed. Ctrl-C is the parent's to handle."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """A worker would otherwise outlive a parent that is killed."""
+    ignore_interrupts()
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():

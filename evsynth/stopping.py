@@ -51,3 +51,8 @@ def deferred(answer: str = "") -> Iterator[list[int]]:
         yield received
     if received:
         signal.raise_signal(received[0])
+
+
+def ignore_interrupts() -> None:
+    """For a worker: Ctrl-C reaches it too, and is its parent's to handle."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

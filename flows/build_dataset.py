@@ -11,9 +11,9 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import State
 
 from evsynth.errors import UserError
-from evsynth.stages.driver import exclusive_build, reproduce
-from evsynth.stages.graph import read_stages
 from evsynth.workspace import Workspace
+from evsynth.workspace.driver import exclusive_build, reproduce
+from evsynth.workspace.graph import read_stages
 
 WORKSPACE = Workspace(Path(__file__).resolve().parents[1])
 

@@ -15,27 +15,29 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from evsynth.files import sha256, visible_files
-from evsynth.stages.digests import digest
-from evsynth.stages.fingerprint import READING, REVISIONS
-from evsynth.stages.graph import stage_file
-
-PACKAGE = REVISIONS.parents[1]
+from evsynth.files import PACKAGE, sha256, visible_files
+from evsynth.workspace.fingerprints import READING, REVISIONS
+from evsynth.workspace.graph import stage_file
+from evsynth.workspace.scratch import digest
 
 
 def code_digest(name: str) -> str:
-    """Of a stage's module, all of evsynth that it reaches by imports, and the data files beside those."""
+    parts = {path: _code(path) if path.suffix == ".py" else sha256(path) for path in inputs(name)}
+    return digest({path.relative_to(PACKAGE).as_posix(): part for path, part in parts.items()})
+
+
+def inputs(name: str) -> set[Path]:
+    """A stage's module, all of evsynth that it reaches by imports, and the data files that those may read."""
     module = PACKAGE / "sources/folder.py" if name == READING else stage_file(name)
     reached, pending = {module}, [module]
     while pending:
         new = _imported(pending.pop()) - reached
         reached |= new
         pending += new
-    beside = {
-        file for folder in {path.parent for path in reached} - {PACKAGE} for file in _data_files(folder)
+    with_data = {
+        path.parent for path in reached if re.search("__file__|PackageLoader", path.read_text("utf-8"))
     }
-    parts = {path: _code(path) for path in reached} | {path: sha256(path) for path in beside - {REVISIONS}}
-    return digest({path.relative_to(PACKAGE).as_posix(): part for path, part in parts.items()})
+    return reached | {file for folder in with_data - {PACKAGE} for file in _data_files(folder)} - {REVISIONS}
 
 
 @cache

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from evsynth.files import new_folder
-from evsynth.models.config import SHIPPED
-from evsynth.models.store import Model, save_model
+from evsynth.latent.config import SHIPPED
+from evsynth.latent.model import Model, save_model
 from evsynth.workspace import Workspace
 
 workspace = Workspace.require(Path(sys.argv[1]))

@@ -16,14 +16,14 @@ class Edges(NamedTuple):
     weight: NDArray[np.float32]
 
 
-class Verdict(NamedTuple):
+class Labelling(NamedTuple):
     """A label for each event, and what it would cost to call that event alone noise instead of signal."""
 
     signal: NDArray[np.bool_]
     score: NDArray[np.float32]
 
 
-def cut(unary: NDArray[np.float32], edges: Edges) -> Verdict:
+def cut(unary: NDArray[np.float32], edges: Edges) -> Labelling:
     """Minimise E(s) = −Σᵢ unaryᵢ·sᵢ + Σₖ weightₖ·[s(aₖ) ≠ s(bₖ)] over s ∈ {0, 1}ⁿ, exactly.
 
     An event whose unary term outweighs all its edges has the same label in every minimum, so only the
@@ -39,7 +39,7 @@ def cut(unary: NDArray[np.float32], edges: Edges) -> Verdict:
             graph.add_edges(a, b, weight, weight)
         graph.maxflow()
         signal[free] = ~graph.get_grid_segments(nodes)
-    return Verdict(signal, _margins(unary, signal, *edges))
+    return Labelling(signal, _margins(unary, signal, *edges))
 
 
 @njit(cache=True, nogil=True)

@@ -14,13 +14,13 @@ WEIGHTS = Path(__file__).with_name("weights.safetensors")
 Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]
 
 
-class Model(NamedTuple):
+class Networks(NamedTuple):
     unary: Layers
     link: Layers
 
 
 @cache
-def shipped_model() -> Model:
+def shipped_networks() -> Networks:
     """The weights that `benchmarks/cleaning_train.py` fits, on simulated events alone."""
     tensors = load_file(WEIGHTS)
 
@@ -28,7 +28,7 @@ def shipped_model() -> Model:
         depth = sum(key.startswith(f"{name}.weight") for key in tensors)
         return [(tensors[f"{name}.weight.{k}"], tensors[f"{name}.bias.{k}"]) for k in range(depth)]
 
-    return Model(layers("unary"), layers("link"))
+    return Networks(layers("unary"), layers("link"))
 
 
 def evaluate(layers: Layers, features: NDArray[np.float32]) -> NDArray[np.float32]:

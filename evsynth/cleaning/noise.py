@@ -1,4 +1,4 @@
-"""What a clip says of its own sensor: the background rate, and the hot pixels."""
+"""What a clip says of its own sensor's background noise."""
 
 import numpy as np
 from numba import njit
@@ -11,7 +11,6 @@ QUIET_SHARE = 0.2
 FEWEST_BLOCKS = 128
 LOWEST_RATE = 0.002
 PATCHINESS, FAINT_HZ = 6, 0.4
-HOT_RATIO, HOT_MARGIN = 4, 12
 
 
 def background_rates(clip: Clip) -> NDArray[np.float64]:
@@ -87,32 +86,3 @@ def _count(
         if row[y[i]] < rows and column[x[i]] < columns:
             counts[p[i], min(int(t[i] * per_us), bins - 1), row[y[i]], column[x[i]]] += 1
     return counts
-
-
-def heat(clip: Clip) -> NDArray[np.float32]:
-    """For an event on a hot pixel, log₂ of how many times as often it fires as its neighbours; else zero.
-
-    Anything that moves excites neighbours alike. The busiest is left out, so that a hot pair is found too.
-    """
-    return _heat(clip.x, clip.y, *clip.sensor)
-
-
-@njit(cache=True, nogil=True)
-def _heat(x: NDArray, y: NDArray, width: int, height: int) -> NDArray[np.float32]:
-    counts = np.zeros((height + 2, width + 2), np.int32)
-    for i in range(len(x)):
-        counts[y[i] + 1, x[i] + 1] += 1
-    of_pixel = np.zeros((height, width), np.float32)
-    for row in range(height):
-        for column in range(width):
-            own, most, second = counts[row + 1, column + 1], 0, 0
-            if own > HOT_MARGIN:
-                for k in (0, 1, 2, 3, 5, 6, 7, 8):
-                    count = counts[row + k // 3, column + k % 3]
-                    most, second = max(most, count), max(second, min(most, count))
-                if own > HOT_RATIO * second + HOT_MARGIN:
-                    of_pixel[row, column] = np.log2(own / (second + 1))
-    of_event = np.empty(len(x), np.float32)
-    for i in range(len(x)):
-        of_event[i] = of_pixel[y[i], x[i]]
-    return of_event

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from evsynth.cleaning.cut import Edges
 from evsynth.cleaning.evidence import BLOCK, describe
 from evsynth.cleaning.links import find_links, weigh
-from evsynth.cleaning.network import Layers, evaluate, shipped_model
-from evsynth.cleaning.noise import allow_for_patches, background_rates, heat
+from evsynth.cleaning.network import Layers, evaluate, shipped_networks
+from evsynth.cleaning.noise import allow_for_patches, background_rates
 from evsynth.events.clip import Clip
+from evsynth.events.hot_pixels import heat
 
 PROBES = 16_384
 LEVELS = np.linspace(0, 2.5, 26, dtype=np.float32)
@@ -27,9 +28,9 @@ class Evidence(NamedTuple):
 
 def graph(clip: Clip) -> tuple[NDArray[np.float32], Edges]:
     """The unary terms and edges of a clip that is not empty."""
-    model = shipped_model()
-    evidence = weigh_events(clip, model.unary)
-    return evidence.log_odds, weigh(find_links(clip, *evidence), model.link)
+    networks = shipped_networks()
+    evidence = weigh_events(clip, networks.unary)
+    return evidence.log_odds, weigh(find_links(clip, *evidence), networks.link)
 
 
 def weigh_events(clip: Clip, layers: Layers) -> Evidence:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evsynth.events.clip import Clip, Sensor
 
-Columns = tuple[NDArray[np.int64], NDArray[np.int16], NDArray[np.int16], NDArray[np.int8]]
+EventColumns = tuple[NDArray[np.int64], NDArray[np.int16], NDArray[np.int16], NDArray[np.int8]]
 
 MARGIN_US = 450_000
 SHORTEST_US, LONGEST_US = 1_000_000, 60_000_000
@@ -20,17 +20,17 @@ NARROWEST = 32
 class Window(NamedTuple):
     """Events to judge, `core`, among the neighbours in time that bear on them."""
 
-    columns: Columns
+    columns: EventColumns
     core: slice
 
 
-def windows(chunks: Iterable[Columns], size: int) -> Iterator[Window]:
+def windows(chunks: Iterable[EventColumns], size: int) -> Iterator[Window]:
     """Windows whose cores hold every event once, in order. How the input is chunked makes no difference.
 
     A core has `size` events; up to four times as many in a busy recording, to span a second; and fewer in a
     quiet one, to follow changes in the noise. A short remainder joins the last core.
     """
-    parts: list[Columns] = []
+    parts: list[EventColumns] = []
     start = waiting = 0
     source, ended = iter(chunks), False
     while True:
@@ -68,6 +68,6 @@ def framed(t: NDArray, x: NDArray, y: NDArray, p: NDArray) -> Clip:
     return Clip(t, x, y, np.ascontiguousarray(p), Sensor(int(x.max()) + 1, int(y.max()) + 1), int(t[-1]) + 1)
 
 
-def _columns(arrays: Iterable[NDArray]) -> Columns:
+def _columns(arrays: Iterable[NDArray]) -> EventColumns:
     t, x, y, p = arrays
     return t, x, y, p

@@ -14,6 +14,7 @@ class TimeUnit(StrEnum):
     ns = "ns"
 
 
+DatasetArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset's folder.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what evsynth wrote there before.")]
 SensorOption = Annotated[
     str | None,

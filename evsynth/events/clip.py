@@ -1,8 +1,10 @@
 """The one record type: real and generated events are both a `Clip`."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +14,11 @@ from evsynth.errors import UserError
 
 EVENT = np.dtype([("t", np.int64), ("x", np.int16), ("y", np.int16), ("p", np.int8)])
 MAX_SIDE = 8192
+
+NamedColumns = Mapping[str, NDArray]
+"""Arrays of one length, each under its name."""
+INSTANT, START, END = "t", "start_us", "end_us"
+"""The columns of a clip's tables that are on its clock."""
 
 
 class Sensor(NamedTuple):
@@ -38,6 +45,9 @@ class Clip:
 
     `t` counts microseconds from the clip's start and stays below `duration_us`; `x` and `y` count from
     the top left; `p` is 1 for ON and 0 for OFF. The constructor trusts its caller, `from_arrays` does not.
+
+    What else is known of a clip travels with it. A column's name says how it follows a window or a scaling:
+    see `window` and `scaling.scale`.
     """
 
     t: NDArray[np.int64]
@@ -46,6 +56,10 @@ class Clip:
     p: NDArray[np.int8]
     sensor: Sensor
     duration_us: int
+    columns: NamedColumns = field(default_factory=dict)
+    """A further value for each event, such as whether it is noise."""
+    tables: Mapping[str, NamedColumns] = field(default_factory=dict)
+    """Rows that tell of the clip and not of its events, such as where a joint is at each instant."""
 
     @classmethod
     def from_arrays(
@@ -95,25 +109,42 @@ class Clip:
         return (
             isinstance(other, Clip)
             and (self.sensor, self.duration_us) == (other.sensor, other.duration_us)
-            and all(np.array_equal(getattr(self, name), getattr(other, name)) for name in "txyp")
+            and _same(self.event_columns, other.event_columns)
+            and self.tables.keys() == other.tables.keys()
+            and all(_same(table, other.tables[name]) for name, table in self.tables.items())
         )
+
+    @property
+    def event_columns(self) -> NamedColumns:
+        """`t`, `x`, `y` and `p`, and then the further columns."""
+        return {"t": self.t, "x": self.x, "y": self.y, "p": self.p, **self.columns}
 
     @property
     def events(self) -> NDArray[np.void]:
         """A copy of the events as one structured array, read by field name as in tonic."""
-        events = np.empty(len(self), EVENT)
-        for name in "txyp":
-            events[name] = getattr(self, name)
+        further = [(name, column.dtype) for name, column in self.columns.items()]
+        events = np.empty(len(self), EVENT.descr + further if further else EVENT)
+        for name, column in self.event_columns.items():
+            events[name] = column
         return events
+
+    def bare(self) -> Self:
+        """The events alone, without further columns or tables."""
+        return replace(self, columns={}, tables={})
 
     def select(self, which: NDArray | slice) -> Self:
         """The events that a mask, a slice or indices pick, on the same sensor and clock."""
-        return replace(self, t=self.t[which], x=self.x[which], y=self.y[which], p=self.p[which])
+        t, x, y, p = self.t[which], self.x[which], self.y[which], self.p[which]
+        return replace(self, t=t, x=x, y=y, p=p, columns=_rows(self.columns, which))
 
     def window(self, start_us: int, duration_us: int) -> Self:
-        """The events from `start_us` on, as a clip of its own that starts at zero."""
-        part = self.select(slice(*np.searchsorted(self.t, [start_us, start_us + duration_us])))
-        return replace(part, t=part.t - start_us, duration_us=duration_us)
+        """The events from `start_us` on, as a clip of its own that starts at zero.
+
+        A table keeps the rows whose `t` lies within, and those whose `start_us` to `end_us` reaches into it.
+        """
+        part = self.select(slice(bisect_left(self.t, start_us), bisect_left(self.t, start_us + duration_us)))
+        tables = {name: _within(_later(table, -start_us), duration_us) for name, table in self.tables.items()}
+        return replace(part, t=part.t - start_us, duration_us=duration_us, tables=tables)
 
     def spans(self, span_us: int) -> Iterator[Self]:
         """Windows that follow each other. The last may run past the clip's end."""
@@ -121,8 +152,37 @@ class Clip:
 
 
 def joined(clips: Sequence[Clip]) -> Clip:
-    """Clips of one sensor, played one after another."""
-    starts = np.cumsum([0] + [clip.duration_us for clip in clips])
-    t = np.concatenate([clip.t + start for clip, start in zip(clips, starts, strict=False)])
-    x, y, p = (np.concatenate([getattr(clip, name) for clip in clips]) for name in "xyp")
-    return Clip(t, x, y, p, clips[0].sensor, int(starts[-1]))
+    """Clips of one sensor, with the same columns and tables, played one after another."""
+    *starts, end = accumulate((clip.duration_us for clip in clips), initial=0)
+
+    def in_turn(parts: Sequence[NamedColumns]) -> dict[str, NDArray]:
+        moved = [_later(part, start) for part, start in zip(parts, starts, strict=True)]
+        return {name: np.concatenate([part[name] for part in moved]) for name in parts[0]}
+
+    events = in_turn([clip.event_columns for clip in clips])
+    t, x, y, p = map(events.pop, "txyp")
+    tables = {name: in_turn([clip.tables[name] for clip in clips]) for name in clips[0].tables}
+    return Clip(t, x, y, p, clips[0].sensor, end, events, tables)
+
+
+def _rows(table: NamedColumns, which: NDArray | slice) -> dict[str, NDArray]:
+    return {name: column[which] for name, column in table.items()}
+
+
+def _later(table: NamedColumns, delay_us: int) -> NamedColumns:
+    return {**table} | {name: table[name] + delay_us for name in (INSTANT, START, END) if name in table}
+
+
+def _within(table: NamedColumns, duration_us: int) -> NamedColumns:
+    if INSTANT in table:
+        table = _rows(table, (table[INSTANT] >= 0) & (table[INSTANT] < duration_us))
+    if START in table and END in table:
+        table = _rows(table, (table[END] > 0) & (table[START] < duration_us))
+        table |= {name: table[name].clip(0, duration_us) for name in (START, END)}
+    return table
+
+
+def _same(a: NamedColumns, b: NamedColumns) -> bool:
+    return a.keys() == b.keys() and all(
+        np.array_equal(column, b[name], equal_nan=column.dtype.kind == "f") for name, column in a.items()
+    )

@@ -1,7 +1,6 @@
-"""Text-to-Events' active-patch filter, and its slices of a fixed number of events."""
+"""Text-to-Events' active-patch filter."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evsynth.events.clip import Clip
 
@@ -12,8 +11,3 @@ def active_patches(clip: Clip, window_us: int = 20_000, side: int = 8, min_event
     patch = (clip.t // window_us * rows + clip.y // side) * columns + clip.x // side
     _, of_event, counts = np.unique(patch, return_inverse=True, return_counts=True)
     return clip.select(counts[of_event] >= min_events)
-
-
-def slice_ends(clip: Clip, events: int) -> NDArray[np.int64]:
-    """When each whole slice of so many events ends."""
-    return clip.t[events - 1 :: events] + 1

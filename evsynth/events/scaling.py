@@ -1,13 +1,17 @@
 """Events onto a sensor of another size."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evsynth.events.clip import Clip, Sensor
+from evsynth.events.clip import Clip, NamedColumns, Sensor
+
+LENGTHS = ("width", "height", "flow_x", "flow_y")
+"""The further columns, of events and of tables, that count pixels. In a table, `x` and `y` are places."""
 
 
 class _Axis(NamedTuple):
@@ -24,22 +28,31 @@ def scale(clip: Clip, sensor: Sensor) -> Clip:
     Where k old pixels become one, one event in k stays. A hash of the event decides, so the same events
     stay on every run, and whether a recording is scaled whole or in parts. Where one old pixel becomes
     several, each gets its events. A clip that is on `sensor` already is returned as it is.
+
+    Places in its tables move with the events. Pixel n covers the places from n to n + 1.
     """
     if clip.sensor == sensor:
         return clip
     ratio = _ratio(clip.sensor, sensor)
-    columns, rows = (_axis(old, new, ratio) for old, new in zip(clip.sensor, sensor, strict=True))
+    across, down = (_axis(old, new, ratio) for old, new in zip(clip.sensor, sensor, strict=True))
     if ratio < 1:
-        clip = clip.select(np.flatnonzero(_hash(clip) % (columns.shared[clip.x] * rows.shared[clip.y]) == 0))
-    x, y = columns.first[clip.x], rows.first[clip.y]
-    if ratio <= 1:
-        return Clip(clip.t, x, y, clip.p, sensor, clip.duration_us)
-    across = columns.span[clip.x]
-    copies = across * rows.span[clip.y]
-    event = np.repeat(np.arange(len(clip)), copies)
-    down, right = np.divmod(np.arange(len(event)) - (np.cumsum(copies) - copies)[event], across[event])
-    x, y = (x[event] + right).astype(np.int16), (y[event] + down).astype(np.int16)
-    return Clip(clip.t[event], x, y, clip.p[event], sensor, clip.duration_us)
+        clip = clip.select(np.flatnonzero(_hash(clip) % (across.shared[clip.x] * down.shared[clip.y]) == 0))
+    right = below = np.zeros(1, np.int16)
+    if ratio > 1:
+        copies = across.span[clip.x] * down.span[clip.y]
+        event = np.repeat(np.arange(len(clip)), copies)
+        clip, nth_copy = clip.select(event), np.arange(len(event)) - (np.cumsum(copies) - copies)[event]
+        below, right = (steps.astype(np.int16) for steps in np.divmod(nth_copy, across.span[clip.x]))
+    offsets = dict.fromkeys(LENGTHS, 0) | {"x": int(across.first[0]), "y": int(down.first[0])}
+
+    def scaled(table: NamedColumns) -> NamedColumns:
+        return {**table} | {
+            name: table[name] * float(ratio) + offsets[name] for name in offsets if name in table
+        }
+
+    x, y = across.first[clip.x] + right, down.first[clip.y] + below
+    tables = {name: scaled(table) for name, table in clip.tables.items()}
+    return replace(clip, x=x, y=y, sensor=sensor, columns=scaled(clip.columns), tables=tables)
 
 
 def growth(old: Sensor, new: Sensor) -> int:

@@ -25,7 +25,7 @@ FREE_BYTES = 2**30
 MAX_DEPTH = 64
 
 
-class _Entry(NamedTuple):
+class _Member(NamedTuple):
     name: str
     size: int
     open: Callable[[], IO[bytes] | None] | None  # None for a folder
@@ -109,7 +109,7 @@ def check_limits(path: Path, count: int, total: int) -> None:
         )
 
 
-def _zip_entries(path: Path) -> Iterator[_Entry]:
+def _zip_entries(path: Path) -> Iterator[_Member]:
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         check_limits(path, len(members), sum(member.file_size for member in members))
@@ -117,21 +117,21 @@ def _zip_entries(path: Path) -> Iterator[_Entry]:
             if stat.S_ISLNK(member.external_attr >> 16):
                 raise _not_plain(path, member.filename)
             is_folder = member.filename.endswith(("/", "\\"))
-            yield _Entry(
+            yield _Member(
                 member.filename, member.file_size, None if is_folder else partial(archive.open, member)
             )
 
 
-def _tar_entries(path: Path, folder: Path) -> Iterator[_Entry]:
+def _tar_entries(path: Path, folder: Path) -> Iterator[_Member]:
     with tarfile.open(path) as archive:
         for member in archive:
             if member.isfile():
-                yield _Entry(member.name, member.size, partial(archive.extractfile, member))
+                yield _Member(member.name, member.size, partial(archive.extractfile, member))
             elif member.islnk() and (first := _inside(folder, member.linkname, path)).is_file():
                 # tar stores a file's second name as a hard link to its first.
-                yield _Entry(member.name, first.stat().st_size, partial(io.FileIO, first))
+                yield _Member(member.name, first.stat().st_size, partial(io.FileIO, first))
             elif member.isdir():
-                yield _Entry(member.name, 0, None)
+                yield _Member(member.name, 0, None)
             else:
                 raise _not_plain(path, member.name)
         # tarfile takes a missing or broken header for the end, and never reaches gzip's checksum.

@@ -1,10 +1,12 @@
 """Dataset format 1: a manifest with a row a clip, beside the shards that hold the events."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import shutil
+from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from importlib.metadata import version
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,15 +14,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evsynth.errors import UserError
-from evsynth.events.clip import MAX_SIDE, Clip
+from evsynth.events.clip import MAX_SIDE, Clip, Sensor
 from evsynth.files import sha256
-from evsynth.formats.shards import read_clip, write_shard
+from evsynth.formats.rows import UNNUMBERED, Labelled, Row
+from evsynth.formats.shards import read_clip, shard_files, write_shard
 
 FORMAT = 1
 MANIFEST = "manifest.parquet"
 REJECTED = "rejected.parquet"
 METADATA_KEY = b"evsynth"
 SHARD_CLIPS = 256
+SPLITS = ("train", "validation", "test", "pretrain")
 
 MANIFEST_SCHEMA = pa.schema(
     [
@@ -51,8 +55,6 @@ RANGES = {
 # What Arrow raises on a missing or damaged Parquet file.
 UNREADABLE = (pa.ArrowException, OSError, UnicodeError)
 
-Row = dict[str, Any]
-
 
 class Dataset:
     """A dataset on disk. `rows` is its manifest, in order of `clip_id`; events are read on demand."""
@@ -73,7 +75,7 @@ class Dataset:
             self.classes: list[str] = metadata["classes"]
             self.hashes: dict[str, str] = metadata["sha256"]
             self.provenance: dict[str, Any] = metadata["provenance"]
-            self.rows: list[Row] = self.manifest.to_pylist()
+            self.rows = list(map(Row.from_cells, self.manifest.to_pylist()))
         except (*UNREADABLE, KeyError, TypeError, json.JSONDecodeError) as error:
             raise UserError(f"{path} is damaged or not evsynth's ({error!r}). Get it again.") from error
         named = isinstance(self.classes, list) and all(isinstance(name, str) for name in self.classes)
@@ -86,8 +88,13 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def sensor(self) -> Sensor:
+        """That of the first clip. A workspace's clips all have the same."""
+        return self.rows[0].sensor
+
     def split(self, *names: str) -> list[Row]:
-        return [row for row in self.rows if row["split"] in names]
+        return [row for row in self.rows if row.split in names]
 
     def first(self, count: int) -> Self:
         """The same dataset, with only so many clips."""
@@ -101,6 +108,11 @@ class Dataset:
         other.rows = rows
         return other
 
+    def cells(self, row: Row) -> dict[str, Any]:
+        """A row as the manifest has it, with a value or None for each of its columns."""
+        cells = {name: row.cell(name) for name in self.manifest.schema.names}
+        return cells | {"class_name": row.class_name or None}
+
     def path(self, name: str) -> Path:
         """Where a file that the manifest names lies. A dataset comes from anyone, so it must lie inside."""
         if Path(name).is_absolute() or ".." in Path(name).parts:
@@ -108,9 +120,9 @@ class Dataset:
         return self.folder / name
 
     def clip(self, row: Row) -> Clip:
-        path = self.path(row["file"])
+        path = self.path(row.file)
         try:
-            return read_clip(path, row)
+            return read_clip(self.folder, row)
         except UNREADABLE as error:
             raise UserError(f"{path} is missing or damaged ({error}). Get the dataset again.") from error
 
@@ -137,14 +149,15 @@ def _column_fault(manifest: pa.Table, field: pa.Field, classes: int) -> str | No
 def write_manifest(
     folder: Path, rows: Iterable[Row], classes: Sequence[str], provenance: dict[str, Any]
 ) -> None:
-    """Describe the shards in `folder`. Keys of `rows` beyond the schema's become further columns."""
-    rows = sorted(rows, key=lambda row: row["clip_id"])
-    named = [row | {"class_name": None if row["label"] is None else classes[row["label"]]} for row in rows]
-    table = pa.Table.from_pylist(named, schema=MANIFEST_SCHEMA)
-    for name in dict.fromkeys(key for row in rows for key in row if key not in MANIFEST_SCHEMA.names):
-        column = pa.array([row.get(name) for row in rows])
+    """Describe the shards in `folder`."""
+    rows = sorted(rows, key=lambda row: row.clip_id)
+    cells = [row.cells() | {"class_name": None if row.label is None else classes[row.label]} for row in rows]
+    table = pa.Table.from_pylist(cells, schema=MANIFEST_SCHEMA)
+    for name in dict.fromkeys(key for own in cells for key in own if key not in MANIFEST_SCHEMA.names):
+        column = pa.array([own.get(name) for own in cells])
         table = table.append_column(name, column.cast(pa.string()) if column.type == pa.null() else column)
-    files = {row["file"] for row in rows} | ({REJECTED} if (folder / REJECTED).exists() else set())
+    files = {name for shard in {row.file for row in rows} for name in shard_files(folder, shard)}
+    files |= {REJECTED} if (folder / REJECTED).exists() else set()
     metadata = {
         "format": FORMAT,
         "classes": list(classes),
@@ -156,24 +169,25 @@ def write_manifest(
 
 
 def write_dataset(
-    folder: Path, clips: Iterable[tuple[Clip, Row]], classes: Sequence[str], provenance: dict[str, Any]
+    folder: Path, clips: Iterable[Labelled], classes: Sequence[str], provenance: dict[str, Any]
 ) -> None:
-    """Stream clips into a new dataset, holding one at a time.
-
-    A clip comes with its `label` and `split` at least. Without a `clip_id` it takes its position.
-    """
-    described: list[Row] = []
-    stored: list[Row] = []
-    pending = iter(clips)
-
-    def shard(item: tuple[Clip, Row] | None) -> Iterator[tuple[int, Clip]]:
-        while item is not None:
-            clip, row = item
-            described.append(row)
-            yield row.get("clip_id", len(described) - 1), clip
-            item = next(pending, None) if len(described) % SHARD_CLIPS else None
-
+    """Stream clips into a new dataset, holding one at a time. A clip without an id takes its position."""
+    numbered = (
+        (clip, replace(row, clip_id=at) if row.clip_id == UNNUMBERED else row)
+        for at, (clip, row) in enumerate(clips)
+    )
     folder.mkdir(parents=True, exist_ok=True)
-    for number, first in zip(count(), pending):
-        stored += write_shard(folder / "events" / f"{number:05d}.parquet", shard(first))
-    write_manifest(folder, (a | b for a, b in zip(described, stored, strict=True)), classes, provenance)
+    rows: list[Row] = []
+    for number in count():
+        if not (stored := write_shard(folder, f"{number:05d}", islice(numbered, SHARD_CLIPS))):
+            break
+        rows += stored
+    write_manifest(folder, rows, classes, provenance)
+
+
+def copy_dataset(dataset: Dataset, folder: Path, provenance: dict[str, Any]) -> None:
+    """Copies and no links, since a write to a link would reach the original."""
+    for name in dataset.hashes:
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(dataset.path(name), folder / name)
+    write_manifest(folder, dataset.rows, dataset.classes, provenance)

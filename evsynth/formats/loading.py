@@ -1,6 +1,7 @@
 """A dataset as a sequence of (events, label), which torch's DataLoader and tonic's transforms take."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,26 +33,31 @@ class LabelledClips:
         """
         self._dataset = Dataset(Path(folder).expanduser().absolute())
         if split is None:
-            self.rows = [row for row in self._dataset.rows if row["label"] is not None]
+            self._rows = [row for row in self._dataset.rows if row.label is not None]
         else:
             names = [split] if isinstance(split, str) else list(split)
-            known = sorted({row["split"] for row in self._dataset.rows})
+            known = sorted({row.split for row in self._dataset.rows})
             if missing := [name for name in names if name not in known]:
                 raise UserError(f"{folder} has no split {missing[0]!r}. Choose from {known}.")
-            self.rows = self._dataset.split(*names)
+            self._rows = self._dataset.split(*names)
         self.classes = self._dataset.classes
-        self.targets = [UNLABELLED if row["label"] is None else row["label"] for row in self.rows]
+        self.targets = [UNLABELLED if row.label is None else row.label for row in self._rows]
         self.sensor_size = (
-            max((row["width"] for row in self.rows), default=0),
-            max((row["height"] for row in self.rows), default=0),
+            max((row.width for row in self._rows), default=0),
+            max((row.height for row in self._rows), default=0),
             2,
         )
         self.transform = transform
         self.target_transform = target_transform
         self.transforms = transforms
 
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """Each item's row of the manifest, by the columns' names."""
+        return [self._dataset.cells(row) for row in self._rows]
+
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self._rows)
 
     def __getitem__(self, index: int) -> tuple[Any, Any]:
         events, target = self.clip(index).events, self.targets[index]
@@ -65,7 +71,7 @@ class LabelledClips:
 
     def clip(self, index: int) -> Clip:
         """The clip itself, untransformed, which also knows its sensor and duration."""
-        return self._dataset.clip(self.rows[index])
+        return self._dataset.clip(self._rows[index])
 
 
 open_dataset = LabelledClips

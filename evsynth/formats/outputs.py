@@ -7,12 +7,11 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from evsynth.console import say
 from evsynth.errors import UserError
-from evsynth.files import PARTIAL, free_name, scratch_beside, sha256
+from evsynth.files import PARTIAL, Hashes, free_name, scratch_beside, stamp
 from evsynth.formats.dataset import MANIFEST
 from evsynth.formats.ownership import LEDGER, Contents, contents, is_own_file, note_file, write_ledger
 from evsynth.stopping import deferred
@@ -31,7 +30,9 @@ def output_file(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Iter
     """Yield a temporary path, which becomes `path` if the block succeeds."""
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name a file to write.")
-    _spare(path, inputs)
+    for source in inputs:
+        if source.resolve() == path.resolve():
+            raise UserError(f"Writing {path} would destroy the input {source}. Choose another output.")
     if path.exists() and not is_own_file(path):
         raise UserError(f"{path} exists, and not even --force replaces a file of yours. Choose another name.")
     if path.exists() and not force:
@@ -49,10 +50,10 @@ def output_file(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Iter
             note_file((scratch / path.name).replace(target))
 
 
-def require_replaceable(path: Path, *, force: bool) -> None:
+def require_replaceable(path: Path, *, force: bool, hashes: Hashes | None = None) -> None:
     if path.exists() and not path.is_dir():
         raise UserError(f"{path} is a file. Name a folder to write.")
-    found = _contents(path)
+    found = _contents(path, hashes or Hashes())
     if found.foreign and not found.own:
         raise UserError(
             f"{path} holds {found.foreign[0].name!r} and nothing that evsynth wrote, so not even --force "
@@ -63,14 +64,13 @@ def require_replaceable(path: Path, *, force: bool) -> None:
 
 
 @contextmanager
-def output_folder(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Iterator[Output]:
+def output_folder(path: Path, *, force: bool) -> Iterator[Output]:
     """Yield an empty temporary folder, whose files go to `path` if the block succeeds.
 
     A folder that exists stays the same folder, with its mode, its mount and the user's files.
     """
-    _spare(path, inputs)
-    target = path.resolve()
-    require_replaceable(path, force=force)
+    target, hashes = path.resolve(), Hashes()
+    require_replaceable(path, force=force, hashes=hashes)
     with _scratch(target) as scratch:
         before = _versions(target)
         output = Output(new := scratch / "new")
@@ -82,7 +82,7 @@ def output_folder(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> It
             if _renamed(new, target):
                 return
             with _locked(target):
-                found = _contents(target) if target.is_dir() else None
+                found = _contents(target, hashes) if target.is_dir() else None
                 clash = (
                     found is None or _versions(target) != before or (not found.own and _taken(new, target))
                 )
@@ -98,20 +98,10 @@ def set_aside(path: Path) -> None:
     say(f"{path} is kept as {path.rename(free_name(path.with_name(f'{path.name}.kept'))).name}")
 
 
-def _contents(folder: Path) -> Contents:
+def _contents(folder: Path, hashes: Hashes) -> Contents:
     """The root of a new file system counts as empty."""
-    own, foreign = contents(folder, _hashed) if folder.exists() else Contents([], [])
+    own, foreign = contents(folder, hashes) if folder.exists() else Contents([], [])
     return Contents(own, [path for path in foreign if path.name != "lost+found"])
-
-
-def _hashed(path: Path) -> str:
-    """A folder is checked at the start and at the end, and only what has changed is read again."""
-    return _hash_of(path, path.stat().st_size, _version(path))
-
-
-@lru_cache(maxsize=2**16)
-def _hash_of(path: Path, *_stamp: object) -> str:
-    return sha256(path)
 
 
 def _renamed(new: Path, target: Path) -> bool:
@@ -146,14 +136,8 @@ def _move(new: Path, target: Path) -> None:
         entry.rename(place)
 
 
-def _spare(path: Path, inputs: Iterable[Path]) -> None:
-    for source in inputs:
-        if source.resolve().is_relative_to(path.resolve()):
-            raise UserError(f"Writing {path} would destroy the input {source}. Choose another output.")
-
-
-def _version(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
+def _version(path: Path) -> list[int] | None:
+    return stamp(path) if path.exists() else None
 
 
 def _versions(folder: Path) -> list[object]:

@@ -37,8 +37,10 @@ class Contents(NamedTuple):
 
 
 def write_ledger(folder: Path) -> None:
+    """List a folder that has just been filled. A manifest there has the hashes of its shards already."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    hashes = {path.relative_to(folder).as_posix(): sha256(path) for path in files}
+    known = _by_manifest(folder) if (folder / MANIFEST).is_file() else {}
+    hashes = {path.relative_to(folder).as_posix(): known.get(path) or sha256(path) for path in files}
     (folder / LEDGER).write_text(json.dumps(hashes, indent=0) + "\n")
 
 
@@ -68,11 +70,11 @@ def note_file(path: Path) -> None:
     if not _is_marked(path):
         with suppress(OSError):
             _note(path).parent.mkdir(parents=True, exist_ok=True)
-            _note(path).write_text(_stamp(path))
+            _note(path).write_text(_noted(path))
 
 
 def is_own_file(path: Path) -> bool:
-    return _is_marked(path) or (_note(path).is_file() and _note(path).read_text() == _stamp(path))
+    return _is_marked(path) or (_note(path).is_file() and _note(path).read_text() == _noted(path))
 
 
 def _claims(folder: Path) -> Claims:
@@ -126,5 +128,5 @@ def _note(path: Path) -> Path:
     return user_state_path("evsynth") / "written" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
 
 
-def _stamp(path: Path) -> str:
+def _noted(path: Path) -> str:
     return f"{path.stat().st_size} {path.stat().st_mtime_ns}"

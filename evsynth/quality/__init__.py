@@ -1,1 +1,1 @@
-"""The gate, and the measures of a dataset."""
+"""The gate with its classifier, and the measures of a dataset."""

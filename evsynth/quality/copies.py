@@ -6,6 +6,7 @@ threshold never falls below the distance that drawing a training clip's events a
 the two.
 """
 
+from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
@@ -13,7 +14,8 @@ import torch
 from torch import Tensor
 
 from evsynth.events.clip import Clip
-from evsynth.formats.dataset import Dataset, Row
+from evsynth.formats.dataset import Dataset
+from evsynth.formats.rows import Row
 from evsynth.quality.sketches import MAX_SHIFT, Sketcher, distance
 
 QUANTILE = 0.02
@@ -30,13 +32,11 @@ class CopyDetector:
     def __init__(self, real: Dataset, duration_us: int) -> None:
         """Prepare to judge clips of `duration_us` against all that the generator has trained on."""
         rows = real.split("train", "pretrain")
-        self.sketcher = Sketcher(
-            min(duration_us, int(np.quantile([row["duration_us"] for row in rows], 0.1)))
-        )
+        self.sketcher = Sketcher(min(duration_us, int(np.quantile([row.duration_us for row in rows], 0.1))))
         stretches = [self.sketcher.stretches(real.clip(row)) for row in rows]
         self.references = torch.cat(stretches)
         self.owners = torch.tensor(
-            [row["clip_id"] for row, own in zip(rows, stretches, strict=True) for _ in own]
+            [row.clip_id for row, own in zip(rows, stretches, strict=True) for _ in own]
         )
         calibrating = rows[:: -(-len(rows) // CALIBRATION_CLIPS)]
         self.threshold = _threshold([self._neighbours(real.clip(row), row) for row in calibrating])
@@ -50,11 +50,16 @@ class CopyDetector:
             found.append((int(self.owners[index]), float(least) / max(self.threshold, self._noise(clip))))
         return min(found, key=itemgetter(1))
 
+    def judge(self, row: Row, *forms: Clip) -> Row:
+        """The row with its distance, and with a `reason` if any form of its clip is a copy."""
+        row = replace(row, copy_distance=self.nearest(*forms)[1])
+        return replace(row, reason="copy") if row.is_copy else row
+
     def _neighbours(self, clip: Clip, row: Row) -> Tensor:
         """The least distances to other training clips, but for those that are this one within its noise."""
         distances = self._distances(clip)
         same = torch.isin(self.owners, self.owners[distances <= self._noise(clip)])
-        others = distances[~same & (self.owners != row["clip_id"])]
+        others = distances[~same & (self.owners != row.clip_id)]
         return others.topk(min(NEIGHBOURS, len(others)), largest=False).values
 
     def _noise(self, clip: Clip) -> float:

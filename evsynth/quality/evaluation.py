@@ -1,18 +1,24 @@
 """The measures of a whole build."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
 
 from evsynth.events.clip import Clip
-from evsynth.formats.dataset import REJECTED, Dataset, Row
-from evsynth.models.classifier import Recogniser
+from evsynth.files import new_file
+from evsynth.formats.dataset import REJECTED, Dataset
+from evsynth.formats.rows import Labelled, Row
+from evsynth.quality.classifier import Recogniser
 from evsynth.quality.measures import distributions, statistics
 
 SAMPLE_CLIPS = 1000
+DIGITS = 4
+UNMEASURED = {"validation_accuracy": None, "validation_clips": 0}
 
 
 def sampled(rows: Sequence[Row]) -> list[Row]:
@@ -24,9 +30,9 @@ def sample(dataset: Dataset, rows: Sequence[Row]) -> Iterable[Clip]:
     return map(dataset.clip, sampled(rows))
 
 
-def contents(dataset: Dataset) -> dict[str, Any]:
-    events = sum(row["n_events"] for row in dataset.rows)
-    size = sum(dataset.path(name).stat().st_size for name in {row["file"] for row in dataset.rows})
+def totals(dataset: Dataset) -> dict[str, Any]:
+    events = sum(row.n_events for row in dataset.rows)
+    size = sum(dataset.path(name).stat().st_size for name in {row.file for row in dataset.rows})
     return {
         "clips": len(dataset),
         "classes": len(dataset.classes),
@@ -36,27 +42,27 @@ def contents(dataset: Dataset) -> dict[str, Any]:
 
 
 def yields(dataset: Dataset) -> tuple[dict[str, Any], dict[str, float]]:
-    """What share of the candidates passed the gate: in all, and by class."""
-    rejected = pq.read_table(dataset.path(REJECTED)).to_pylist()
+    """The gate's accuracy with the share of the candidates that passed it, and that share by class."""
+    rejected = list(map(Row.from_cells, pq.read_table(dataset.path(REJECTED)).to_pylist()))
     candidates = len(dataset) + len(rejected)
-    passed, refused = (Counter(row["class_name"] for row in rows) for rows in (dataset.rows, rejected))
-    overall = {
+    passed, refused = (Counter(row.class_name for row in rows) for rows in (dataset.rows, rejected))
+    overall = dataset.provenance.get("gate", UNMEASURED) | {
         "candidates": candidates,
         "yield": len(dataset) / candidates,
-        "copy_share": sum(row["reason"] == "copy" for row in rejected) / candidates,
+        "copy_share": sum(row.reason == "copy" for row in rejected) / candidates,
     }
     return overall, {name: passed[name] / (passed[name] + refused[name]) for name in dataset.classes}
 
 
 def recognition(
-    ungated: Iterable[tuple[Clip, Row]], second: Recogniser, classes: Sequence[str]
+    ungated: Iterable[Labelled], second: Recogniser, classes: Sequence[str]
 ) -> tuple[dict[str, Any], list[list[int]]]:
     """How often the gate's classifier and a second one recognise ungated clips; the former's confusion."""
-    pairs: Counter[tuple[str, str]] = Counter()
+    pairs: Counter[tuple[str, str | None]] = Counter()
     agreed = 0
     for clip, row in ungated:
-        pairs[row["class_name"], row["predicted_class"]] += 1
-        agreed += second.recognise(clip) == row["class_name"]
+        pairs[row.class_name, row.predicted_class] += 1
+        agreed += second.recognise(clip) == row.class_name
     scores = {
         "clips": pairs.total(),
         "accuracy": sum(pairs[name, name] for name in classes) / pairs.total(),
@@ -74,3 +80,9 @@ def realism(dataset: Dataset, real: Dataset) -> tuple[dict[str, float], dict[str
         "on_share_ratio": float(ours.on_share.mean() / max(theirs.on_share.mean(), 1e-9)),
     }
     return ratios, distributions(ours, theirs)
+
+
+def write_measures(path: Path, values: dict[str, Any]) -> None:
+    rounded = json.loads(json.dumps(values), parse_float=lambda text: round(float(text), DIGITS))
+    with new_file(path) as partial:
+        partial.write_text(json.dumps(rounded, indent=2) + "\n")

@@ -1,26 +1,20 @@
 """The gate: which candidates may enter a dataset."""
 
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import Literal
 
 import torch
 
 from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Dataset
+from evsynth.formats.rows import Row
 from evsynth.lineage import has_recordings
-from evsynth.models.classifier import Recogniser
+from evsynth.quality.classifier import Recogniser
 from evsynth.quality.copies import CopyDetector
+from evsynth.quality.settings import GateSettings
 from evsynth.quality.sketches import Sketch
-from evsynth.settings.schema import GateSettings
 
 Reason = Literal["empty", "saturated", "copy", "wrong class", "unsure", "duplicate"]
-
-
-class Verdict(NamedTuple):
-    reason: Reason | None
-    predicted_class: str
-    confidence: float
-    nearest_clip: int
-    copy_distance: float
 
 
 class Gate:
@@ -31,26 +25,35 @@ class Gate:
     ) -> None:
         self.classifier, self.settings = classifier, settings
         self.copies, self.has_recordings = CopyDetector(real, duration_us), has_recordings(real.provenance)
-        counts = [row["n_events"] * duration_us / row["duration_us"] for row in real.split("train")]
+        counts = [row.n_events * duration_us / row.duration_us for row in real.split("train")]
         self.min_events = max(1, settings.min_rate * min(counts))
         self.max_events = settings.max_rate * max(counts)
 
-    def judge(self, clip: Clip, class_name: str, published: Clip | None = None) -> Verdict:
-        """Noise can bring a clip nearer to a recording, so its `published` form must be no copy either."""
+    def judge(self, row: Row, clip: Clip, published: Clip) -> Row:
+        """The row with what the gate finds, and with a `reason` if it refuses the clip.
+
+        Noise can bring a clip nearer to a recording, so its `published` form must be no copy either.
+        """
         classes, chances = self.classifier.classes, self.classifier.probabilities(clip)
         predicted = classes[int(chances.argmax())]
-        confidence = float(chances[classes.index(class_name)])
-        forms = [clip, published] if published is not None and self.has_recordings else [clip]
+        confidence = float(chances[classes.index(row.class_name)])
+        forms = [clip, published] if self.has_recordings else [clip]
         nearest_clip, copy_distance = self.copies.nearest(*forms)
         faults: dict[Reason, bool] = {
             "empty": len(clip) < self.min_events,
             "saturated": len(clip) > self.max_events,
             "copy": copy_distance < 1,
-            "wrong class": self.settings.check_class and predicted != class_name,
+            "wrong class": self.settings.check_class and predicted != row.class_name,
             "unsure": self.settings.check_class and confidence < self.settings.min_confidence,
         }
-        reason = next((reason for reason, found in faults.items() if found), None)
-        return Verdict(reason, predicted, confidence, nearest_clip, copy_distance)
+        return replace(
+            row,
+            reason=next((reason for reason, found in faults.items() if found), None),
+            predicted_class=predicted,
+            confidence=confidence,
+            nearest_clip=nearest_clip,
+            copy_distance=copy_distance,
+        )
 
 
 class Duplicates:

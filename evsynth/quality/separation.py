@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evsynth.formats.dataset import Dataset, Row
-from evsynth.models.classifier import Recogniser
+from evsynth.formats.dataset import Dataset
+from evsynth.formats.rows import Row
+from evsynth.quality.classifier import Recogniser
 from evsynth.quality.folds import ENOUGH, ENOUGH_IN_FOLDS, folds_of
 
 MOST = 100
@@ -37,10 +38,10 @@ class Scored(NamedTuple):
 def scored(classifier: Recogniser, real: Dataset, rows: Sequence[Row], unseen: bool) -> Iterator[Scored]:
     order, counts = [classifier.classes.index(name) for name in real.classes], Counter[str]()
     for row in rows:
-        counts[row["class_name"]] += 1
-        if counts[row["class_name"]] <= MOST:
+        counts[row.class_name] += 1
+        if counts[row.class_name] <= MOST:
             chances = classifier.probabilities(real.clip(row)).astype(np.float64)
-            yield Scored(row["class_name"], chances[order], unseen)
+            yield Scored(row.class_name, chances[order], unseen)
 
 
 def cross_validated(
@@ -55,11 +56,11 @@ def cross_validated(
     folds = folds_of(train)
     for fold in sorted(set(folds.values())):
         if _fewest(scores, real) < ENOUGH_IN_FOLDS:
-            rest = real.with_rows([row for row in train if folds.get(row["clip_id"]) != fold])
-            held = [row for row in train if folds.get(row["clip_id"]) == fold]
+            rest = real.with_rows([row for row in train if folds.get(row.clip_id) != fold])
+            held = [row for row in train if folds.get(row.clip_id) == fold]
             scores += scored(trained(rest, fold), real, held, True)
     # A class's only clip cannot be spared. If the gate errs even on that, it cannot separate the class.
-    return [*scores, *scored(gate, real, [row for row in train if row["clip_id"] not in folds], False)]
+    return [*scores, *scored(gate, real, [row for row in train if row.clip_id not in folds], False)]
 
 
 def summary(scores: Sequence[Scored], classes: Sequence[str]) -> dict[str, Any]:
@@ -81,8 +82,8 @@ def summary(scores: Sequence[Scored], classes: Sequence[str]) -> dict[str, Any]:
 
 def inseparable(doubtful: Sequence[Pair], candidates: Sequence[Row] = ()) -> Iterator[str]:
     """A line for each such pair. Few clips can be told apart by luck, which the candidates then show."""
-    asked = Counter(row["class_name"] for row in candidates)
-    seen = Counter((row["class_name"], row["predicted_class"]) for row in candidates)
+    asked = Counter(row.class_name for row in candidates)
+    seen = Counter((row.class_name, row.predicted_class) for row in candidates)
     for a, b, share, right, clips in doubtful:
         line, mixed = f"{a!r} and {b!r}: right on {right} of their {clips} clips", seen[a, b] + seen[b, a]
         if share < LEAST_RIGHT:

@@ -120,7 +120,7 @@ def describe(dataset: Dataset, metrics: dict[str, Any] | None = None) -> Facts:
         license=chosen or (licences.pop() if len(licences) == 1 else None),
         url=url if url.startswith(("https://", "http://")) else None,
         synthetic=synthetic,
-        splits=dict(sorted(Counter(str(row["split"]) for row in dataset.rows).items())),
+        splits=dict(sorted(Counter(str(row.split) for row in dataset.rows).items())),
         measures=_measures(metrics or {}, clips),
         limits=_limits(kind, clips, further, "copy_distance" in dataset.manifest.column_names),
         recipe=_flatten({key: dataset.provenance.get(key) for key in RECIPE}),
@@ -138,11 +138,11 @@ def _count(number: int, one: str, many: str) -> str:
 
 
 def _size(dataset: Dataset) -> str:
-    sensors = {(row["width"], row["height"]) for row in dataset.rows}
+    sensors = {row.sensor for row in dataset.rows}
     sensor = ", {}×{} pixels".format(*min(sensors)) if len(sensors) == 1 else ""
-    classes = len({row["label"] for row in dataset.rows} - {None})
-    events = sum(row["n_events"] for row in dataset.rows)
-    seconds = sum(row["duration_us"] for row in dataset.rows) / 1e6
+    classes = len({row.label for row in dataset.rows} - {None})
+    events = sum(row.n_events for row in dataset.rows)
+    seconds = sum(row.duration_us for row in dataset.rows) / 1e6
     return (
         f"{_count(len(dataset), 'clip', 'clips')} in {_count(classes, 'class', 'classes')}"
         f"{sensor}: {events:,} events over {seconds:,.1f} s."

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evsynth.errors import UserError
-from evsynth.formats.dataset import REJECTED, UNREADABLE, Dataset, Row
+from evsynth.formats.dataset import REJECTED, UNREADABLE, Dataset
 from evsynth.report.facts import COLUMNS, Facts
 from evsynth.report.previews import pack
 
@@ -26,10 +27,11 @@ def page(dataset: Dataset, facts: Facts, *, chunk: int, built: bool, served: boo
     A `served` page can ask for any clip in full, and with `nearest` for its nearest training clip.
     """
     shown = [name for name in dataset.manifest.column_names if name in COLUMNS.keys() - {"file", "row_group"}]
+    cells = [dataset.cells(row) for row in dataset.rows]
     data = {
         "facts": asdict(facts),
         "classes": dataset.classes,
-        "columns": {name: [_for_script(row[name]) for row in dataset.rows] for name in shown},
+        "columns": {name: [_for_script(own[name]) for own in cells] for name in shown},
         "rejected": _rejected(dataset),
         "chunk": chunk,
         "built": built,
@@ -53,9 +55,9 @@ def page(dataset: Dataset, facts: Facts, *, chunk: int, built: bool, served: boo
     return html.encode()
 
 
-def refusal(row: Row) -> Row:
+def refusal(cells: Mapping[str, Any]) -> dict[str, Any]:
     """What the page tells of a refused candidate."""
-    return {name: _for_script(row.get(name)) for name in REFUSAL}
+    return {name: _for_script(cells.get(name)) for name in REFUSAL}
 
 
 def _rejected(dataset: Dataset) -> dict[str, Any] | None:

@@ -56,9 +56,9 @@ def is_script(name: str, content: bytes) -> bool:
 
 def pack_clips(clips: Sequence[Clip], detail: Detail, share: float = 1.0) -> str:
     """Keep an even `share` of each clip's events. Nothing favours signal, so a preview hides no noise."""
-    sketches = [_sketch(clip, detail, share) for clip in clips]
-    gaps = np.concatenate([np.empty(0, np.uint32), *(gaps for _, gaps in sketches)], dtype="<u4")
-    return pack([header for header, _ in sketches], gaps.view(np.uint8).reshape(-1, 4).T.tobytes())
+    packed = [_lit_cells(clip, detail, share) for clip in clips]
+    gaps = np.concatenate([np.empty(0, np.uint32), *(gaps for _, gaps in packed)], dtype="<u4")
+    return pack([header for header, _ in packed], gaps.view(np.uint8).reshape(-1, 4).T.tobytes())
 
 
 def pack_within(clips: Sequence[Clip], size: float) -> str:
@@ -75,7 +75,7 @@ def pack_within(clips: Sequence[Clip], size: float) -> str:
     return packed
 
 
-def _sketch(clip: Clip, detail: Detail, share: float) -> tuple[list[float], NDArray[np.uint32]]:
+def _lit_cells(clip: Clip, detail: Detail, share: float) -> tuple[list[float], NDArray[np.uint32]]:
     """The cells (frame, polarity, y, x) that hold an event, as the gaps between their positions."""
     total = len(clip)
     kept = min(total, detail.events, int(np.ceil(total * share)))

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
-from evsynth.formats.dataset import Dataset, Row
-from evsynth.parallel import cores, in_order
+from evsynth.formats.dataset import Dataset
+from evsynth.formats.rows import Row
+from evsynth.parallel import in_threads
 from evsynth.report.build import Build
 from evsynth.report.card import card
 from evsynth.report.croissant import croissant
@@ -20,7 +20,6 @@ PREVIEWS = "previews"
 SIZE_SHARE = 0.095
 MIN_BYTES = 64_000
 SAMPLE_SHARE = 0.1
-MAX_THREADS = 4
 CHUNK_CLIPS = 32
 CHUNK_EVENTS = 4_000_000
 REJECTS_SHOWN = 18
@@ -39,7 +38,7 @@ def write_report(folder: Path, build: Build | None = None) -> None:
 
 
 def _browser(dataset: Dataset, facts: Facts, build: Build | None) -> Iterator[tuple[str, bytes]]:
-    events = max(1, sum(row["n_events"] for row in dataset.rows))
+    events = max(1, sum(row.n_events for row in dataset.rows))
     chunk = max(1, min(CHUNK_CLIPS, CHUNK_EVENTS * len(dataset) // events))
     html = page(dataset, facts, chunk=chunk, built=build is not None, served=False, nearest=False)
     yield "index.html", html
@@ -54,27 +53,24 @@ def _browser(dataset: Dataset, facts: Facts, build: Build | None) -> Iterator[tu
         size = max(room, MIN_BYTES) * sum(map(len, clips)) / events
         return _file(f"clips-{start // chunk}", pack_within(clips, size))
 
-    with ThreadPoolExecutor(threads := min(cores(), MAX_THREADS)) as pool:
-        yield from in_order(
-            lambda start: pool.submit(previews, start), range(0, len(dataset), chunk), lambda: threads
-        )
+    yield from in_threads(previews, range(0, len(dataset), chunk))
 
 
 def _build_files(dataset: Dataset, facts: Facts, build: Build, size: float) -> Iterator[tuple[str, bytes]]:
     # A copy is a picture of a real clip, whichever reason it was refused for.
-    safe = [row for row in build.rejects.rows if row["reason"] != "copy" and not _is_copy(row)]
+    safe = [row for row in build.rejects.rows if row.reason != "copy" and not row.is_copy]
     rejects = _varied(_varied(safe, "label", len(safe)), "reason", REJECTS_SHOWN)
     yield _file("rejects", pack_within([build.rejects.clip(row) for row in rejects], size))
 
-    kept = {row["clip_id"]: row for row in dataset.rows}
-    raw = _varied([row for row in build.uncleaned.rows if row["clip_id"] in kept], "label", CLEANED_SHOWN)
-    pairs = [(build.uncleaned.clip(row), dataset.clip(kept[row["clip_id"]])) for row in raw]
+    kept = {row.clip_id: row for row in dataset.rows}
+    raw = _varied([row for row in build.uncleaned.rows if row.clip_id in kept], "label", CLEANED_SHOWN)
+    pairs = [(build.uncleaned.clip(row), dataset.clip(kept[row.clip_id])) for row in raw]
     yield _file("cleaning", pack_within(list(chain(*pairs)), size))
 
     story = {
-        "rejects": [refusal(row) for row in rejects],
+        "rejects": [refusal(row.cells()) for row in rejects],
         "cleaned": [
-            {"clip_id": row["clip_id"], "class_name": row["class_name"], "events": list(map(len, pair))}
+            {"clip_id": row.clip_id, "class_name": row.class_name, "events": list(map(len, pair))}
             for row, pair in zip(raw, pairs, strict=True)
         ],
         "prompts": build.prompts,
@@ -84,15 +80,11 @@ def _build_files(dataset: Dataset, facts: Facts, build: Build, size: float) -> I
     yield _file("build", pack(story))
 
 
-def _is_copy(row: Row) -> bool:
-    return row.get("copy_distance") is not None and row["copy_distance"] < 1
-
-
 def _varied(rows: list[Row], column: str, count: int) -> list[Row]:
     """Up to `count` rows, taking the values of `column` in turn."""
     groups: dict[object, list[Row]] = {}
     for row in rows:
-        groups.setdefault(row[column], []).append(row)
+        groups.setdefault(row.cell(column), []).append(row)
     return list(islice(filter(None, chain(*zip_longest(*groups.values()))), count))
 
 

@@ -30,7 +30,7 @@ class Browser(ThreadingHTTPServer):
         self.dataset, self.source = dataset, source
         # Every user of the machine can reach the port, but only who started the server knows this.
         self.token = secrets.token_urlsafe(16)
-        self.training = {row["clip_id"]: row for row in source.rows} if source else {}
+        self.training = {row.clip_id: row for row in source.rows} if source else {}
         self.stored = _stored(dataset)
         nearest = source is not None and "nearest_clip" in dataset.manifest.column_names
         self.page = page(
@@ -54,9 +54,9 @@ class Browser(ThreadingHTTPServer):
         row = self.dataset.rows[int(match[2])]
         if match[1] != "nearest":
             return script(name, pack_clips([self.dataset.clip(row)], FINE if match[1] == "clips" else EXACT))
-        if self.source is None or row.get("nearest_clip") not in self.training:
+        if self.source is None or row.nearest_clip not in self.training:
             return None
-        return script(name, pack_clips([self.source.clip(self.training[row["nearest_clip"]])], EXACT))
+        return script(name, pack_clips([self.source.clip(self.training[row.nearest_clip])], EXACT))
 
 
 def _stored(dataset: Dataset) -> dict[str, bytes]:

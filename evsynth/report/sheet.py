@@ -7,10 +7,26 @@ from PIL import Image, ImageDraw, ImageFont
 
 from evsynth.events.clip import Clip
 from evsynth.events.frames import to_frames
+from evsynth.formats.dataset import Dataset
+from evsynth.lineage import is_recorded
 
+SHOWN_CLASSES, SHOWN_CLIPS = 16, 6
+EXPOSURE_US, EXPOSURES_A_CLIP = 50_000, 12
 MIN_TILE, MAX_TILE = 64, 160
 GAP, MARGIN, HEADER = 3, 26, 30
 PAPER, ON, OFF = np.array([250, 250, 250]), np.array([213, 94, 0]), np.array([0, 114, 178])
+
+
+def comparison(real: Dataset, dataset: Dataset) -> Image.Image:
+    classes = dataset.classes[:SHOWN_CLASSES]
+
+    def first_clips(own: Dataset) -> list[list[Clip]]:
+        rows = [[row for row in own.split("train") if row.class_name == name] for name in classes]
+        return [list(map(own.clip, of_class[:SHOWN_CLIPS])) for of_class in rows]
+
+    title = f"{'Real' if is_recorded(real.provenance) else 'Simulated'}: {real.provenance['source']['title']}"
+    exposure_us = min(EXPOSURE_US, -(-dataset.rows[0].duration_us // EXPOSURES_A_CLIP))
+    return sheet({title: first_clips(real), "Generated": first_clips(dataset)}, classes, exposure_us)
 
 
 def sheet(

@@ -1,1 +1,1 @@
-"""A model of the DVS pixel, and scenes to point it at."""
+"""Small scenes whose noise is known, on which to try, train and score a filter."""

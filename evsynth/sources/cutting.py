@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor
 from evsynth.events.frames import to_frames
+from evsynth.events.hot_pixels import SURELY_HOT, heat
 from evsynth.events.scaling import scale
 from evsynth.formats.recordings import Chunk, Recording
 
@@ -18,7 +18,6 @@ BIN_US = 50_000
 IDLE_US = 500_000
 ACTIVE_SHARE = 0.2
 MIN_SIGNAL = 0.1
-HOT_FACTOR = 5
 SHORTEST = 1 / 3
 
 
@@ -43,18 +42,11 @@ def prepared(recording: Recording, size: Sensor) -> Clip:
             "Check --time-unit, or split it."
         )
     clip = Clip(t - t[0], x, y, p, size, int(t[-1] - t[0]) + 1)
-    return clip.select(~hot_pixels(clip)[y, x])
+    return clip.select(heat(clip, SURELY_HOT) == 0)
 
 
 def no_events(path: Path | str) -> UserError:
     return UserError(f"{path} holds no events. Remove it, or get it again.")
-
-
-def hot_pixels(clip: Clip) -> NDArray[np.bool_]:
-    """Pixels that fire far more than their second busiest neighbour. A moving edge has busy neighbours."""
-    counts = to_frames(clip, clip.duration_us)[0].sum(0)
-    around = sliding_window_view(np.pad(counts, 1), (3, 3)).reshape(*counts.shape, 9)
-    return counts > HOT_FACTOR * (np.sort(around, axis=2)[..., -3] + HOT_FACTOR)
 
 
 def active_stretches(clip: Clip) -> list[tuple[int, int]]:

@@ -12,12 +12,12 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.files import visible_files
 from evsynth.formats.recordings import read
-from evsynth.settings.schema import SourceSettings
+from evsynth.formats.rows import Labelled, Row
 from evsynth.sources.cutting import no_events
-from evsynth.sources.source import Download, Labelled, Source, Survey
+from evsynth.sources.settings import SourceSettings
+from evsynth.sources.source import Download, Extent, Source, Survey
 from evsynth.sources.splits import validation_groups
 from evsynth.sources.tables import read_table
-from evsynth.sources.time_scale import time_scale
 
 SENSOR = Sensor(128, 128)
 # Directions are as the performer sees them. The eleventh class, "other", is no one gesture and is left out.
@@ -72,7 +72,7 @@ def _clips(folders: Sequence[Path], settings: SourceSettings, size: Sensor) -> I
                 if _group(trial) in aside
                 else "train"
             )
-            yield clip, {"class_name": CLASSES[trial.label], "split": split, "group": _group(trial)}
+            yield clip, Row(class_name=CLASSES[trial.label], split=split, group=_group(trial))
 
 
 def _survey(folders: Sequence[Path], settings: SourceSettings) -> Survey:
@@ -85,9 +85,7 @@ def _survey(folders: Sequence[Path], settings: SourceSettings) -> Survey:
     findings = [
         f"Classes, and training clips of each: {', '.join(f'{name} {n}' for name, n in found.items())}"
     ]
-    return Survey(
-        time_scale(SENSOR, SECONDS, counts.total()) | {"source": {"classes": list(found)}}, findings
-    )
+    return Survey({"classes": list(found)}, Extent(SENSOR, SECONDS, counts.total()), findings)
 
 
 def _trials(folders: Sequence[Path], settings: SourceSettings) -> list[Trial]:
@@ -136,7 +134,8 @@ DVS_GESTURE = Source(
     license="CC-BY-4.0",
     classes=CLASSES,
     sensor=SENSOR,
-    preset=time_scale(SENSOR, SECONDS, FULL_CLIPS) | {"source": {"classes": list(CLASSES)}},
+    extent=Extent(SENSOR, SECONDS, FULL_CLIPS),
+    defaults={"classes": list(CLASSES)},
     survey=_survey,
     downloads=DOWNLOADS,
 )

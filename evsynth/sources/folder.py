@@ -12,13 +12,13 @@ from evsynth.events.clip import Clip, Sensor
 from evsynth.events.frames import fit_within
 from evsynth.files import visible_files
 from evsynth.formats.recordings import SUFFIXES, Recording, stream
+from evsynth.formats.rows import Labelled, Row
 from evsynth.names import class_key, natural
-from evsynth.settings.schema import SourceSettings
 from evsynth.sources.cutting import active_stretches, cut, prepared, typical
-from evsynth.sources.layout import LAYOUT, Take, recordings_in, takes_in
-from evsynth.sources.source import Labelled, Source, Survey
+from evsynth.sources.settings import SourceSettings
+from evsynth.sources.source import Extent, Source, Survey
 from evsynth.sources.splits import validation_groups
-from evsynth.sources.time_scale import time_scale
+from evsynth.sources.takes import HOW_TO_LABEL, Take, recordings_among, takes_in
 
 MAX_SIDE = 128
 LONGEST_CLIP_US = 8_000_000
@@ -45,21 +45,19 @@ def _clips(folders: Sequence[Path], settings: SourceSettings, size: Sensor) -> I
         if not clips:
             say(f"Nothing moves in {take.place or take.path.name}, so it is left out")
         split = "validation" if take.split == "train" and take.group in aside else take.split
-        row = {"class_name": names[class_key(take.class_name)], "split": split, "group": take.group}
+        row = Row(class_name=names[class_key(take.class_name)], split=split, group=take.group)
         yield from ((clip, row) for clip in clips)
     say(f"Idle and dropped: {idle_us / 1e6:.1f} s, the time of {round(idle_us / settings.clip_us)} clips")
 
 
 def unlabelled(folders: Sequence[Path], settings: SourceSettings, size: Sensor) -> Iterator[Labelled]:
     """Any recordings as clips of the `pretrain` split, for the autoencoder."""
-    paths = recordings_in(folders)
+    paths = recordings_among(visible_files(folders))
     if not paths:
         raise UserError(f"source.pretrain: {settings.pretrain} holds no recordings.")
     for path in paths:
         whole = prepared(stream(path, sensor=settings.pretrain_sensor), size)
-        yield from (
-            (clip, {"class_name": None, "split": "pretrain"}) for clip in cut(whole, settings.clip_us).clips
-        )
+        yield from ((clip, Row(split="pretrain")) for clip in cut(whole, settings.clip_us).clips)
 
 
 def _survey(folders: Sequence[Path], settings: SourceSettings) -> Survey:
@@ -96,13 +94,15 @@ def _survey(folders: Sequence[Path], settings: SourceSettings) -> Survey:
     ]
     fewest = clips * min(counts.values()) // len(takes)
     source = {"classes": classes, "size": str(size), "clip_seconds": seconds}
-    return Survey(time_scale(size, seconds, clips) | {"source": source}, findings, fewest)
+    return Survey(source, Extent(size, seconds, clips), findings, fewest)
 
 
 def _takes(folders: Sequence[Path], settings: SourceSettings) -> list[Take]:
     takes = takes_in(folders)
     if not takes:
-        raise UserError(f"{settings.data} holds no labelled recordings ({', '.join(SUFFIXES)}). {LAYOUT}.")
+        raise UserError(
+            f"{settings.data} holds no labelled recordings ({', '.join(SUFFIXES)}). {HOW_TO_LABEL}."
+        )
     return takes
 
 

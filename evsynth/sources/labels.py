@@ -8,10 +8,11 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from evsynth.errors import UserError
+from evsynth.formats.recordings.columns import NANOSECONDS, unit_among
 from evsynth.names import class_key
 from evsynth.sources.tables import TEXT, WORKBOOK, Line, Rows, Table, as_number, tables_in
 
-SPLITS = (
+SPLIT_NAMES = (
     dict.fromkeys(["train", "training"], "train")
     | dict.fromkeys(["val", "valid", "validation"], "validation")
     | dict.fromkeys(["test", "testing"], "test")
@@ -26,12 +27,6 @@ MEANINGS = {
     "group": r"(group|subject|person|participant|user|performer|actor|volunteer|patient|signer)(id|name|no)?",
     "split": r"(data)?(split|set|subset|partition)",
 }
-SECONDS = (
-    dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0)
-    | dict.fromkeys(["ms", "msec", "milliseconds"], 1e-3)
-    | dict.fromkeys(["us", "μs", "usec", "microseconds"], 1e-6)
-    | dict.fromkeys(["ns", "nsec", "nanoseconds"], 1e-9)
-)
 COULD_MATTER = re.compile(
     r"\b(start|begin|from|onset|offset|end|stop|to|time|times|timestamp|t ?\d?|frames?|span|interval"
     r"|range|segment|group|subj\w*|person|participant|user|performer|actor|who|pid|sid|split|fold|train|test"
@@ -83,13 +78,13 @@ def label_tables(paths: Sequence[Path]) -> dict[Path, list[Label]]:
 def _meaning(name: str) -> tuple[str | None, float]:
     """What a column holds, and for a time the seconds of its unit."""
     *words, last = _words(name).split() or [""]
-    for stem, unit in [
-        ("".join([*words, last]), None),
-        ("".join(words).removesuffix("in"), SECONDS.get(last, 0)),
-    ]:
+    stems = [("".join([*words, last]), 1.0)]
+    if unit := unit_among([last]):
+        stems.append(("".join(words).removesuffix("in"), NANOSECONDS[unit] / NANOSECONDS["s"]))
+    for stem, seconds in stems:
         for meaning, pattern in MEANINGS.items():
-            if unit != 0 and re.fullmatch(pattern, stem):
-                return meaning, unit or 1.0
+            if re.fullmatch(pattern, stem):
+                return meaning, seconds
     return None, 1.0
 
 
@@ -126,7 +121,7 @@ def _labels(path: Path, table: Table) -> Iterator[Label]:
     _require_harmless(path, {name: given for name, given in unknown.items() if not _is_note(given)}, lines)
     for line in lines if set(meanings) - {"file", "duration", None} else []:
         split = line.text("split").casefold()
-        if split and split not in SPLITS:
+        if split and split not in SPLIT_NAMES:
             raise UserError(
                 f"{line.place}: the split is {line.text('split')!r}. Write train, validation or test."
             )
@@ -134,7 +129,12 @@ def _labels(path: Path, table: Table) -> Iterator[Label]:
             raise UserError(f"{line.place}: the class is {line.text('class')!r}. Give it a plain name.")
         group = class_key(line.text("group"))
         yield Label(
-            line.text("file"), line.text("class"), _span(line, unit), group, SPLITS.get(split, ""), line.place
+            line.text("file"),
+            line.text("class"),
+            _span(line, unit),
+            group,
+            SPLIT_NAMES.get(split, ""),
+            line.place,
         )
 
 
@@ -149,7 +149,7 @@ def _require_harmless(path: Path, unknown: dict[str, str], lines: list[Line]) ->
     for name, given in unknown.items():
         values = {line.text(name).casefold() for line in lines} - {""}
         could_be_classes = not has_classes and len(values) < len(lines)
-        if values and (values <= SPLITS.keys() or could_be_classes):
+        if values and (values <= SPLIT_NAMES.keys() or could_be_classes):
             suspects.append(given)
     if not any(line.text("start") for line in lines):
         for first, second in combinations(unknown, 2):

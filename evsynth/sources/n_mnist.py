@@ -8,12 +8,11 @@ from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.files import visible_files
 from evsynth.formats.recordings import read
-from evsynth.settings.params import merged
-from evsynth.settings.schema import SourceSettings
-from evsynth.shares import is_set_aside
+from evsynth.formats.rows import Labelled, Row
+from evsynth.holdout import is_set_aside
 from evsynth.sources.cutting import no_events
-from evsynth.sources.source import Labelled, Source
-from evsynth.sources.time_scale import time_scale
+from evsynth.sources.settings import SourceSettings
+from evsynth.sources.source import Extent, Source
 
 DIGITS = tuple("0123456789")
 SENSOR, SECONDS, SAMPLE_CLIPS = Sensor(34, 34), 0.3, 800
@@ -35,7 +34,7 @@ def _clips(folders: Sequence[Path], settings: SourceSettings, size: Sensor) -> I
                 raise no_events(path)
             aside = split == "train" and is_set_aside(seen[digit], settings.validation_share)
             seen[digit] += 1
-            yield clip, {"class_name": digit, "split": "validation" if aside else split}
+            yield clip, Row(class_name=digit, split="validation" if aside else split)
 
 
 N_MNIST = Source(
@@ -47,11 +46,6 @@ N_MNIST = Source(
     url="https://data.mendeley.com/datasets/468j46mzdv",
     classes=DIGITS,
     sensor=SENSOR,
-    preset=merged(
-        time_scale(SENSOR, SECONDS, SAMPLE_CLIPS),
-        {
-            "source": {"classes": list(DIGITS), "clip_seconds": SECONDS},
-            "evaluate": {"network": {"step_us": 50_000, "frames": 6}},
-        },
-    ),
+    extent=Extent(SENSOR, SECONDS, SAMPLE_CLIPS),
+    defaults={"classes": list(DIGITS), "clip_seconds": SECONDS},
 )

@@ -1,15 +1,18 @@
 """What a source of training clips states about itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from evsynth.events.clip import Clip, Sensor
-from evsynth.settings.schema import SourceSettings
-
-Labelled = tuple[Clip, dict[str, Any]]
-"""A clip with its `class_name` and `split`, and if it has them its `group`, `prompt` and traits."""
+from evsynth.events.clip import Sensor
+from evsynth.formats.rows import Labelled
+from evsynth.motion.gestures import Gesture
+from evsynth.sections import Values
+from evsynth.sources.settings import SourceSettings
+from evsynth.sources.unpacking import opened
+from evsynth.traits import Traits
 
 
 class Download(NamedTuple):
@@ -18,11 +21,23 @@ class Download(NamedTuple):
     md5: str
 
 
-class Survey(NamedTuple):
-    """What `init` learns from the data: settings that suit them, and lines that tell the user."""
+class Extent(NamedTuple):
+    """How much there is to learn from."""
 
-    settings: dict[str, Any]
+    sensor: Sensor
+    seconds: float
+    """The length of a clip."""
+    clips: int
+
+
+class Survey(NamedTuple):
+    """What `init` learns from the data."""
+
+    settings: Values
+    """Those of the section `source` that describe them."""
+    extent: Extent
     findings: list[str]
+    """Lines that tell the user."""
     fewest_clips: int | None = None
     """About how many the smallest class has."""
 
@@ -32,21 +47,28 @@ class Source:
     name: str
     title: str
     clips: Callable[[Sequence[Path], SourceSettings, Sensor], Iterator[Labelled]]
-    """The clips of `settings.classes` in the unpacked folders or the gesture file, scaled or not."""
+    """The clips of `settings.classes` in what `open` gives, scaled or not, each with its class and split."""
+    open: Callable[[Path, Path], AbstractContextManager[list[Path]]] = opened
+    """From `source.data` and a scratch folder to the paths to read."""
+    origin: Literal["recorded", "simulated"] = "recorded"
     credit: str | None = None
     license: str | None = None
     """An SPDX identifier."""
     url: str | None = None
-    real: bool = True
     classes: tuple[str, ...] = ()
     """All that it can have; none, if its data name them."""
     sensor: Sensor | None = None
-    preset: dict[str, Any] = field(default_factory=dict)
-    """Settings that suit its time scale."""
-    recipes: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """What it adds to the recipe of that name."""
+    extent: Extent | None = None
+    """What its users usually have of it."""
+    defaults: Values = field(default_factory=dict)
+    """Those of the section `source`. A file that `data` names here comes with each new workspace."""
     survey: Callable[[Sequence[Path], SourceSettings], Survey] | None = None
     downloads: tuple[Download, ...] = ()
+    gestures: Callable[[Path], Mapping[str, Gesture]] = lambda data: {}
+    """The motion behind each class, where its data say."""
+    traits: Traits = field(default_factory=dict)
+    """What its clips' rows can state beside their class."""
 
     def provenance(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("name", "title", "credit", "license", "url", "real")}
+        credits = {key: getattr(self, key) for key in ("name", "title", "credit", "license", "url")}
+        return credits | {"real": self.origin == "recorded"}

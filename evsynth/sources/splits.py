@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from evsynth.shares import is_set_aside
+from evsynth.holdout import is_set_aside
 
 
 def validation_groups(members: Iterable[tuple[str, str]], share: float) -> set[str]:

@@ -4,17 +4,18 @@ import csv
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import islice, starmap
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
 
 from evsynth.errors import UserError
+from evsynth.formats import delimited
 
 MAX_BYTES, MAX_ROWS = 2**26, 1_000_000
 HEADER_ROWS, HEADER_BYTES = 50, 2**14
 TEXT, WORKBOOK = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm")
-SEPARATORS = ",;\t| "
 
 Rows = list[list[str]]
 FindHeader = Callable[[Rows], int | None]
@@ -73,19 +74,20 @@ def tables_in(path: Path, header_in: FindHeader) -> Iterator[Table]:
 
 
 def _text(path: Path, header_in: FindHeader) -> Iterator[Table]:
-    def split(text: str, separator: str) -> Iterator[list[str]]:
-        rows = csv.reader(text.splitlines(keepends=True), delimiter=separator, skipinitialspace=True)
-        return ([cell.strip() for cell in row] for row in rows)
-
     with path.open("rb") as file:
         # Enough of any encoding to find a header, so that a table in the wrong one is named and not missed.
-        top = file.read(HEADER_BYTES).replace(b"\0", b"").decode("utf-8-sig", "ignore")
+        top = file.read(HEADER_BYTES).replace(b"\0", b"").decode("utf-8-sig", "ignore").splitlines(True)
+
+    @cache
+    def header_at(separator: str) -> int | None:
+        return header_in(list(islice(delimited.rows(top, separator), HEADER_ROWS)))
+
     try:
-        for separator in SEPARATORS:
-            if (at := header_in(list(islice(split(top, separator), HEADER_ROWS)))) is not None:
-                _require_small(path)
-                yield _table(str(path), list(split(path.read_text("utf-8-sig"), separator)), at)
-                return
+        separator = delimited.sniff(lambda mark: header_at(mark) is not None)
+        if separator and (at := header_at(separator)) is not None:
+            _require_small(path)
+            lines = path.read_text("utf-8-sig").splitlines(True)
+            yield _table(str(path), list(delimited.rows(lines, separator)), at)
     except (UnicodeError, csv.Error) as error:
         raise UserError(f"{path} is no CSV file in UTF-8 ({error}). Save it as one.") from error
 

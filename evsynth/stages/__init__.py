@@ -1,1 +1,1 @@
-"""The stages of `dvc.yaml`, a module each, and what they share."""
+"""The stages of `dvc.yaml`, a module each. Its `run` takes the workspace and its settings."""

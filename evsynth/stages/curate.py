@@ -4,19 +4,19 @@ from collections import Counter
 
 from evsynth.console import say
 from evsynth.files import new_file
-from evsynth.settings.schema import Settings
-from evsynth.stages.configuration import load_prompts
 from evsynth.text.curation import curate
 from evsynth.text.encoder import TextEncoder
-from evsynth.text.layout import layout
+from evsynth.text.prompt_map import prompt_map
 from evsynth.text.prompt_table import write_prompt_table
 from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import load_prompts
+from evsynth.workspace.settings import Settings
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
     encoder = TextEncoder(settings.text)
     prompts = curate(load_prompts(workspace, settings), encoder, settings.curate.held_out_share)
-    places = layout(encoder.summaries([p.prompt for p in prompts]).numpy(), settings.seed)
+    places = prompt_map(encoder.summaries([p.prompt for p in prompts]).numpy(), settings.seed)
     placed = [p._replace(umap_x=x, umap_y=y) for p, (x, y) in zip(prompts, places.tolist(), strict=True)]
     with new_file(workspace.curated) as partial:
         write_prompt_table(partial, placed)

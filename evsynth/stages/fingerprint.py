@@ -1,61 +1,24 @@
-"""Check the workspace, and write a file a stage that changes with that stage's revision or outside data.
-
-DVC can depend only on paths in the workspace, and the package and the recordings lie elsewhere.
-"""
+"""Check the workspace, and note each stage's revision and outside data."""
 
 import json
-import shutil
-from collections.abc import Iterator
-from pathlib import Path
 
-from evsynth.events.clip import Sensor
-from evsynth.files import PARTIAL, new_folder
-from evsynth.settings.schema import Settings
-from evsynth.stages.configuration import check, data_paths, load_prompts, working_sensor
-from evsynth.stages.digests import data_digest
-from evsynth.stages.scaffold import follow_git
-from evsynth.stages.starts import start_config, start_folder
+from evsynth.console import say
 from evsynth.workspace import Workspace
-
-REVISIONS = Path(__file__).with_name("revisions.json")
-"""A stage's `revision` changes when what it computes does. `tools/revise.py` keeps the file."""
-READING = "reading"
-"""The part of `ingest` that reads the user's own recordings, which has a revision of its own."""
+from evsynth.workspace.checks import check
+from evsynth.workspace.configuration import load_prompts
+from evsynth.workspace.fingerprints import write_fingerprints
+from evsynth.workspace.git import follow_git
+from evsynth.workspace.params import left_out, read_params
+from evsynth.workspace.settings import Settings
+from evsynth.workspace.strays import clear_litter
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
     check(workspace, settings)
     load_prompts(workspace, settings)
+    if defaults := left_out(read_params(workspace.params), settings.model_dump()):
+        told = ", ".join(f"{key}: {json.dumps(value)}" for key, value in defaults.items())
+        say(f"params.yaml leaves out these, which are therefore {told}")
     follow_git(workspace)
-    # A killed stage cannot remove what it was writing.
-    for parent in (workspace.data / "models", workspace.data / "curves", workspace.data, workspace.scratch):
-        for litter in parent.glob(f"{PARTIAL}*"):
-            shutil.rmtree(litter)
-    revisions = {name: entry["revision"] for name, entry in json.loads(REVISIONS.read_bytes()).items()}
-    outside = dict(_starts(workspace, settings), ingest=_source(workspace, settings, revisions.pop(READING)))
-    with new_folder(workspace.fingerprints) as folder:
-        for stage, revision in revisions.items():
-            (folder / stage).write_text(json.dumps({"code": revision, "data": None} | outside.get(stage, {})))
-
-
-def _source(workspace: Workspace, settings: Settings, reading: str) -> dict[str, object]:
-    source = settings.source
-    # The simulator makes more clips when something trains.
-    inputs: dict[str, object] = {
-        "data": data_digest(workspace, data_paths(workspace, source)),
-        "clips": str(source.clips_per_class),
-    }
-    if source.name == "folder" or source.pretrain:
-        inputs |= {READING: reading, "stream": source.stream}
-    return inputs
-
-
-def _starts(workspace: Workspace, settings: Settings) -> Iterator[tuple[str, dict[str, object]]]:
-    for name, training in settings.starts().items():
-        if (folder := start_folder(workspace, training)) and (
-            config := start_config(workspace, name, training)
-        ):
-            inputs: dict[str, object] = {"data": data_digest(workspace, [folder])}
-            if name != "autoencoder" and Sensor(*config.sensor) != working_sensor(settings.source):
-                inputs["stretched from"] = config.sensor
-            yield f"train-{name}", inputs
+    clear_litter(workspace)
+    write_fingerprints(workspace, settings)

@@ -1,20 +1,18 @@
 """Train the codec, which turns events into latents and back."""
 
-from evsynth.models.inheriting import inherit
-from evsynth.models.parts import new_codec
-from evsynth.settings.schema import Settings
-from evsynth.stages.training import TrainingStage
-from evsynth.training.parts import fit
+from evsynth.latent.inheriting import inherit
+from evsynth.latent.parts import CODECS, new_codec
 from evsynth.workspace import Workspace
+from evsynth.workspace.settings import Settings
+from evsynth.workspace.training import TrainingStage
+
+USES_GPU = True
 
 
 def run(workspace: Workspace, settings: Settings) -> None:
-    stage = TrainingStage(workspace, settings, "autoencoder")
-    start, training = stage.start, settings.autoencoder
-    if start and not training.steps:
-        return stage.copy(start)
-    codec = new_codec(start.codec.spec if start else training.network, stage.sensor)
-    if start:
-        inherit(codec, start.codec)
-    curve = fit(codec, stage.real, training, settings.augmentation, stage.run)
+    stage, training = TrainingStage(workspace, settings, "autoencoder"), settings.autoencoder
+    codec = new_codec(training.network, stage.real.sensor)
+    if stage.start:
+        inherit(codec, stage.start.codec)
+    curve = CODECS[training.network.name].train(codec, stage.real, training, settings.augmentation, stage.run)
     stage.save({"codec": codec}, curve)

@@ -1,1 +1,1 @@
-"""From prompts to clips: sampling, one block of candidates, and filling the classes."""
+"""From requests to clips with any generator: blocks, workers, and filling the classes."""

@@ -4,25 +4,24 @@ import ctypes
 import logging
 import pickle
 import platform
-import signal
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
+from evsynth.cleaning.network import WEIGHTS
 from evsynth.console import say
 from evsynth.errors import UserError
-from evsynth.files import sha256
+from evsynth.files import PACKAGE, sha256
+from evsynth.stopping import ignore_interrupts
 
 CONNECT_SECONDS = 15
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-PACKAGE = Path(__file__).parents[1]
 
 
-class Parcel:
+class PickledJob:
     """A job on its way. Workers hand it on unopened, so that each checks its own code and picks its own
     device."""
 
@@ -30,11 +29,11 @@ class Parcel:
         self.payload, self.code = payload, code
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (self.payload, self.code)
+        return PickledJob, (self.payload, self.code)
 
     @cached_property
     def job(self) -> Any:
-        if self.code != _code():
+        if self.code != package_hashes():
             raise UserError(
                 "A Dask worker has another evsynth than this build. Install the same one, and restart it."
             )
@@ -44,8 +43,8 @@ class Parcel:
     def to(self, device: object) -> None:
         self.job.to(device)
 
-    def __call__(self, order: object) -> Any:
-        return self.job(order)
+    def __call__(self, task: object) -> Any:
+        return self.job(task)
 
 
 @contextmanager
@@ -65,7 +64,7 @@ def cluster(job: object, scheduler: str, count: int) -> Iterator[tuple[Executor,
         say(f"Generating on the Dask cluster at {client.scheduler.address}")
         # A task, unlike scattered data, is computed again when its worker dies.
         warnings.filterwarnings("ignore", "Sending large graph")
-        handle = client.compute(delayed(Parcel)(pickle.dumps(job), _code()))
+        handle = client.compute(delayed(PickledJob)(pickle.dumps(job), package_hashes()))
         try:
             yield client.get_executor(pure=False), handle, threads
         except (KilledWorker, CancelledError, CommClosedError) as error:
@@ -90,8 +89,7 @@ def _client(scheduler: str, count: int) -> Any:
             dashboard_address=None,
             silence_logs=logging.CRITICAL,
         )
-        # Ctrl-C reaches the workers too, and is the coordinator's to handle.
-        client.run(_ignore_interrupts)
+        client.run(ignore_interrupts)
         return client
     try:
         return Client(scheduler, timeout=CONNECT_SECONDS)
@@ -99,15 +97,10 @@ def _client(scheduler: str, count: int) -> Any:
         raise OSError(f"compute.scheduler: no Dask scheduler answers at {scheduler}. ({error})") from error
 
 
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
 @cache
-def _code() -> list[str]:
-    return [
-        sha256(path) for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("cleaning/*.safetensors")])
-    ]
+def package_hashes() -> list[str]:
+    """Of the code, and of the weights that a worker loads for itself."""
+    return [sha256(path) for path in [*sorted(PACKAGE.rglob("*.py")), WEIGHTS]]
 
 
 def _keep_freed_memory() -> None:

@@ -11,36 +11,36 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import torch
 
-from evsynth.models.device import best_device, one_thread
 from evsynth.parallel import cores, in_order
-from evsynth.settings.schema import Compute
 from evsynth.synthesis.cluster import cluster
+from evsynth.synthesis.settings import Compute
+from evsynth.training.device import best_device, one_thread
 
-Order = TypeVar("Order", contravariant=True)
+Task = TypeVar("Task", contravariant=True)
 Result = TypeVar("Result", covariant=True)
 
 
-class Job(Protocol[Order, Result]):
+class Job(Protocol[Task, Result]):
     def to(self, device: torch.device) -> None: ...
 
-    def __call__(self, order: Order, /) -> Result: ...
+    def __call__(self, task: Task, /) -> Result: ...
 
 
 @dataclass(frozen=True)
-class Workers(Generic[Order, Result]):
+class Workers(Generic[Task, Result]):
     executor: Executor
     job: Any
     """The job itself, or on a cluster a handle to it, so that it travels once a worker."""
     count: Callable[[], int]
 
-    def map(self, orders: Iterable[Order]) -> Iterator[Result]:
+    def map(self, tasks: Iterable[Task]) -> Iterator[Result]:
         return in_order(
-            lambda order: self.executor.submit(_work, self.job, order), orders, lambda: 2 * self.count()
+            lambda task: self.executor.submit(_work, self.job, task), tasks, lambda: 2 * self.count()
         )
 
 
 @contextmanager
-def workers(job: Job[Order, Result], compute: Compute) -> Iterator[Workers[Order, Result]]:
+def workers(job: Job[Task, Result], compute: Compute) -> Iterator[Workers[Task, Result]]:
     count = compute.workers or cores()
     place = cluster(job, compute.scheduler, count) if compute.scheduler else _threads(job, count)
     with one_thread(), place as parts:
@@ -48,7 +48,8 @@ def workers(job: Job[Order, Result], compute: Compute) -> Iterator[Workers[Order
 
 
 @contextmanager
-def _threads(job: Job[Order, Result], count: int) -> Iterator[tuple[Executor, Any, Callable[[], int]]]:
+def _threads(job: Job[Task, Result], count: int) -> Iterator[tuple[Executor, Any, Callable[[], int]]]:
+    # Before the threads start, since they would otherwise move it side by side.
     job.to(best_device())
     executor = ThreadPoolExecutor(count)
     try:
@@ -58,8 +59,8 @@ def _threads(job: Job[Order, Result], count: int) -> Iterator[tuple[Executor, An
         job.to(torch.device("cpu"))
 
 
-def _work(job: Job[Order, Result], order: Order) -> Result:
+def _work(job: Job[Task, Result], task: Task) -> Result:
     """What a worker runs. On a cluster, only the worker knows its device."""
     torch.set_num_threads(1)
     job.to(best_device())
-    return job(order)
+    return job(task)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from evsynth.errors import UserError
-from evsynth.shares import is_set_aside
+from evsynth.holdout import is_set_aside
 from evsynth.text.encoder import TextEncoder
 from evsynth.text.prompt_table import Prompt
 from evsynth.text.stray import stray_words

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -12,11 +13,22 @@ from transformers import AutoTokenizer, XCLIPTextModel
 from transformers.utils import logging
 
 from evsynth.errors import UserError
-from evsynth.models.reader import Tokens
-from evsynth.settings.networks import TextModel
+from evsynth.text.settings import TextModel
 
 BATCH = 64
 FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+
+
+class Tokens(NamedTuple):
+    """Token states (prompts, tokens, text_size), and which of them are no padding (prompts, tokens)."""
+
+    states: Tensor
+    mask: Tensor
+
+    def select(self, rows: Tensor | Sequence[int]) -> "Tokens":
+        index = torch.as_tensor(rows)
+        longest = int(self.mask[index].sum(1).max())
+        return Tokens(self.states[index, :longest], self.mask[index, :longest])
 
 
 class TextEncoder:

@@ -1,9 +1,11 @@
 """What the reader learns from: a workspace's prompts, rewordings of them, and prompts to refuse."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
+from evsynth import chance
 from evsynth.text.encoder import TextEncoder
 from evsynth.text.words import FOREIGN, FRAMES, ORDINARY, UNRELATED, key_words, replace_words, words
 
@@ -15,8 +17,7 @@ def reader_examples(
 ) -> dict[str, str | None]:
     """Prompts with the class that each asks for, or None where it asks for none."""
 
-    def pick(options: Sequence[str]) -> str:
-        return options[int(rng.integers(len(options)))]
+    pick = partial(chance.pick, rng=rng)
 
     def inserted(prompt: str, extras: Sequence[str]) -> str:
         parts = prompt.split()

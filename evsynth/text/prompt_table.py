@@ -30,10 +30,10 @@ def read_prompt_table(path: Path) -> list[Prompt]:
     return [Prompt(**row) for row in pq.read_table(path).to_pylist()]
 
 
-def by_class(prompts: Sequence[Prompt], status: Status) -> dict[str, list[str]]:
-    """Every class, with its wordings of that status."""
+def by_class(prompts: Sequence[Prompt], *statuses: Status) -> dict[str, list[str]]:
+    """Every class, with its wordings of those statuses."""
     wordings: dict[str, list[str]] = {prompt.class_name: [] for prompt in prompts}
     for prompt in prompts:
-        if prompt.status == status:
+        if prompt.status in statuses:
             wordings[prompt.class_name].append(prompt.prompt)
     return wordings

@@ -1,1 +1,1 @@
-"""One training loop, and the phases that each network runs through it."""
+"""The one training loop, and the batches and augmentation that its users share."""

@@ -12,8 +12,7 @@ from torch import Tensor
 
 from evsynth.events.clip import Clip, Sensor
 from evsynth.events.frames import voxels
-from evsynth.settings.networks import FrameSpec
-from evsynth.settings.schema import Augmentation
+from evsynth.training.settings import Augmentation, FrameSpec
 
 
 def packed(clips: Sequence[Clip], spec: FrameSpec, size: Sensor) -> list[Tensor]:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -11,13 +10,7 @@ from safetensors.torch import save
 from torch import nn
 
 from evsynth.files import new_file
-
-
-class CurvePoint(NamedTuple):
-    step: int
-    phase: str
-    loss: float
-    validation_loss: float | None
+from evsynth.training.curves import CurvePoint
 
 
 def save_checkpoint(

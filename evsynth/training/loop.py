@@ -11,10 +11,11 @@ from torch import nn
 
 from evsynth.console import progress, say
 from evsynth.errors import UserError
-from evsynth.models.device import best_device
-from evsynth.settings.schema import Compute
-from evsynth.training.checkpoint import CurvePoint, load_checkpoint, save_checkpoint
-from evsynth.training.phase import Phase, Stepper, Steps
+from evsynth.training.checkpoint import load_checkpoint, save_checkpoint
+from evsynth.training.curves import CurvePoint
+from evsynth.training.device import best_device
+from evsynth.training.phase import Phase, SeededBatches, Stepper
+from evsynth.training.settings import CHECKPOINT_SECONDS
 
 CURVE_POINTS = 40
 WARM_UP = 0.05
@@ -26,7 +27,7 @@ class Run:
 
     seed: int
     checkpoint: Path
-    checkpoint_seconds: float = Compute().checkpoint_seconds
+    checkpoint_seconds: float = CHECKPOINT_SECONDS
 
 
 def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePoint]:
@@ -44,7 +45,7 @@ def train(network: nn.Module, phases: Sequence[Phase], run: Run) -> list[CurvePo
         last = first + phase.steps
         network.requires_grad_(False)
         phase.trainable.requires_grad_(True)
-        batches = Steps(phase.batches, run.seed).prepared(range(step + 1, last + 1), device)
+        batches = SeededBatches(phase.batches, run.seed).prepared(range(step + 1, last + 1), device)
         with progress(phase.name, phase.steps, "step", min(step, last) - first) as bar:
             while step < last:
                 stop = min(last, step + min(500, math.ceil(phase.steps / CURVE_POINTS)))
@@ -81,4 +82,4 @@ def _validate(network: nn.Module, stepper: Stepper, seed: int) -> float | None:
     """The loss on the same batch of validation data each time."""
     network.eval()
     batches = stepper.phase.validation
-    return None if batches is None else stepper.loss(Steps(batches, seed)[0]).item()
+    return None if batches is None else stepper.loss(SeededBatches(batches, seed)[0]).item()

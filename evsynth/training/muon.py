@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from evsynth.models.device import has_bf16
+from evsynth.training.device import has_bf16
 
 MOMENTUM, WEIGHT_DECAY = 0.95, 0.1
 MIN_SIDE = 24

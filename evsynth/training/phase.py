@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
-from evsynth.models.device import mixed_precision
 from evsynth.parallel import cores
+from evsynth.training.device import mixed_precision
 from evsynth.training.muon import Muon, matrices
 
 MAX_LOADERS = 8
@@ -41,7 +41,7 @@ class Phase:
 
 
 @dataclass(frozen=True)
-class Steps(Dataset[Batch]):
+class SeededBatches(Dataset[Batch]):
     batches: Batches
     seed: int
 

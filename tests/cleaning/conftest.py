@@ -3,8 +3,9 @@ from functools import cache
 import numpy as np
 import pytest
 
+from evsynth.camera.pixel import PixelModel
 from evsynth.events.clip import Sensor
-from evsynth.simulation.pixel import PixelModel, record
+from evsynth.simulation.pixel import record
 from evsynth.simulation.scenes import SCENES
 
 

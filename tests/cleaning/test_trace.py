@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 import evsynth
+from evsynth.camera.pixel import PixelModel
 from evsynth.cleaning import denoise, evidence, judge
-from evsynth.cleaning.noise import background_rates, heat
+from evsynth.cleaning.noise import background_rates
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor
-from evsynth.simulation.pixel import PixelModel, add_noise, record
+from evsynth.events.hot_pixels import heat
+from evsynth.simulation.pixel import add_noise, record
 from evsynth.simulation.scenes import SCENES
 
 

@@ -1,25 +1,37 @@
 """A source that is no digit: a bar that sweeps left or right across a 24×14 sensor, for 0.2 to 0.5 s."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
 from evsynth.events.clip import Clip, Sensor
 from evsynth.formats.dataset import Dataset, write_dataset
-from evsynth.models.classifier import Classifier
-from evsynth.models.codec import PoissonCodec
-from evsynth.models.denoiser import Denoiser
-from evsynth.models.reader import Reader
-from evsynth.models.store import Model, save_model
-from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec, ReaderSpec, TextModel
-from evsynth.settings.schema import Augmentation, AutoencoderTraining, ClassifierFit, DiffusionTraining
+from evsynth.formats.rows import Row
+from evsynth.latent.codec import PoissonCodec
+from evsynth.latent.denoiser import Denoiser
+from evsynth.latent.model import Model, save_model
+from evsynth.latent.reader import Reader
+from evsynth.latent.settings import (
+    AutoencoderTraining,
+    CodecSpec,
+    DenoiserSpec,
+    DiffusionTraining,
+    ReaderSpec,
+)
+from evsynth.latent.training.codec import train_codec
+from evsynth.latent.training.denoiser import denoiser_phase
+from evsynth.latent.training.lesson import Lesson
+from evsynth.latent.training.reader import reader_phase
+from evsynth.quality.classifier import Classifier
+from evsynth.quality.classifier_training import train_classifier
+from evsynth.quality.settings import ClassifierFit, ClassifierSpec
 from evsynth.text.encoder import TextEncoder
 from evsynth.text.examples import reader_examples
-from evsynth.training.autoencoder import train_codec
-from evsynth.training.classifier import train_classifier
-from evsynth.training.denoiser import denoiser_phase
+from evsynth.text.settings import TextModel
 from evsynth.training.loop import Run, train
-from evsynth.training.reader import reader_phase
+from evsynth.training.settings import Augmentation
 from evsynth.traits import Meaning
 
 SENSOR = Sensor(24, 14)
@@ -52,19 +64,23 @@ def encoder():
 def bars(tmp_path_factory):
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("bars")
     captions = [f"a bar that goes {name} at a steady pace" for name in CLASSES]
-    rows = [
-        {"label": i % 2, "split": "train", "prompt": captions[i % 2] if i < 6 else None} for i in range(60)
-    ]
-    rows += [{"label": i % 2, "split": "validation"} for i in range(20)]
-    rows += [{"label": None, "split": "pretrain"}] * 4
-    write_dataset(folder, ((sweep(row["label"], rng), row) for row in rows), CLASSES, {})
+    rows = [Row(label=i % 2, split="train", prompt=captions[i % 2] if i < 6 else None) for i in range(60)]
+    rows += [Row(label=i % 2, split="validation") for i in range(20)]
+    rows += [Row(label=None, split="pretrain")] * 4
+    write_dataset(folder, ((sweep(row.label, rng), row) for row in rows), CLASSES, {})
     return Dataset(folder)
 
 
 @pytest.fixture(scope="session")
-def model(bars, encoder, tmp_path_factory):
+def model(bars, encoder, once, tmp_path_factory):
     """All four networks, trained on the bars for a few seconds and loaded again from one folder."""
-    scratch, folder = tmp_path_factory.mktemp("checkpoints"), tmp_path_factory.mktemp("model")
+    return Model(
+        once("bars model", partial(train_model, bars, encoder, tmp_path_factory.mktemp("checkpoints")))
+    )
+
+
+def train_model(bars, encoder, scratch, folder):
+    folder.mkdir()
     torch.manual_seed(0)
     augmentation = Augmentation()
     codec = PoissonCodec(CodecSpec(step_us=25_000, frames=2, width=12, latent_size=8), SENSOR)
@@ -82,9 +98,16 @@ def model(bars, encoder, tmp_path_factory):
     examples = reader_examples(prompts, encoder, 80, np.random.default_rng(0))
     phases = [
         reader_phase(reader, encoder, {prompt: Meaning(name) for prompt, name in examples.items()}, 150),
-        denoiser_phase(denoiser, codec, bars, settings, augmentation),
+        denoiser_phase(denoiser, codec, Lesson(bars, prompts, encoder, settings, augmentation)),
     ]
     train(torch.nn.ModuleList([reader, denoiser]), phases, Run(0, scratch / "d"))
     networks = {"codec": codec, "reader": reader, "denoiser": denoiser, "classifier": classifier}
     save_model(folder, networks, SENSOR, CLASSES, {}, encoder.model)
-    return Model(folder)
+
+
+@pytest.fixture
+def two_threads():
+    """What users have, whereas the tests have one."""
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(1)

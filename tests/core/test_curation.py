@@ -5,13 +5,13 @@ import pytest
 from huggingface_hub import close_session
 
 from evsynth.errors import UserError
-from evsynth.sources import SOURCES
-from evsynth.stages.scaffold import TEMPLATE
+from evsynth.sources.catalogue import SOURCES
 from evsynth.text.curation import curate
 from evsynth.text.encoder import TextEncoder
-from evsynth.text.layout import layout
 from evsynth.text.prompt_file import read_prompts
+from evsynth.text.prompt_map import prompt_map
 from evsynth.text.prompt_table import by_class
+from evsynth.workspace.init import TEMPLATE
 
 DIGITS = read_prompts(TEMPLATE / "prompts/n-mnist.yaml", SOURCES["n-mnist"].classes)
 MOTIONS = [
@@ -107,7 +107,7 @@ def test_a_long_prompt_is_refused_and_not_cut(encoder):
 
 
 def test_the_map_keeps_like_prompts_together(encoder):
-    places = layout(encoder.summaries(GESTURES["clapping"] + DIGITS["3"][:10]).numpy(), 0)
+    places = prompt_map(encoder.summaries(GESTURES["clapping"] + DIGITS["3"][:10]).numpy(), 0)
     nearest = np.argsort(np.linalg.norm(places[:, None] - places, axis=2), axis=1)[:, 1]
     assert np.mean((nearest < 10) == (np.arange(20) < 10)) >= 0.9
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor, joined
-from evsynth.events.firing import Pixels
 from evsynth.events.frames import fit_within, stacked_frames, to_frames
 from evsynth.events.patches import active_patches
+from evsynth.latent.firing import Pixels
 
 
 def at(times, duration_us=None):

@@ -12,6 +12,7 @@ from evsynth.files import new_folder
 from evsynth.formats.dataset import write_dataset
 from evsynth.formats.outputs import output_file, output_folder
 from evsynth.formats.ownership import LEDGER
+from evsynth.formats.rows import Row
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +63,7 @@ def test_force_replaces_what_evsynth_wrote_and_keeps_what_was_added_or_edited(tm
 
 
 def test_a_dataset_without_a_ledger_is_known_by_its_manifest(tmp_path, random_clip):
-    write_dataset(tmp_path, [(random_clip(), {"label": 0, "split": "train"})], ["a"], {})
+    write_dataset(tmp_path, [(random_clip(), Row(label=0, split="train"))], ["a"], {})
     fill(tmp_path, {"events/mine.txt": "mine"})
     write(tmp_path, {"a": "new"}, force=True)
     assert held(tmp_path) == {"a": "new", "events/mine.txt": "mine"}

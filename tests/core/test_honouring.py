@@ -3,16 +3,16 @@
 import pytest
 
 from evsynth.errors import UserError
-from evsynth.models.config import SHIPPED
-from evsynth.models.store import Model
+from evsynth.latent.config import SHIPPED
+from evsynth.latent.model import Model
+from evsynth.latent.prompter import Prompter
 from evsynth.sources.dvs_gesture import CLASSES
-from evsynth.stages.scaffold import TEMPLATE
-from evsynth.synthesis.direct import require_served
-from evsynth.synthesis.prompter import Prompter
+from evsynth.synthesis.generator import require_served
 from evsynth.text.honouring import judge
 from evsynth.text.portraits import portraits
 from evsynth.text.prompt_file import read_prompts
 from evsynth.text.words import STARTERS
+from evsynth.workspace.init import TEMPLATE
 
 FALSE = {
     "an elderly person falls sideways": "falls",
@@ -67,8 +67,8 @@ def test_one_message_quotes_each_false_prompt_whole_and_names_its_words(prompter
     ],
 )
 def test_a_caption_holds_only_what_is_shown(prompter, prompt, caption, unshown):
-    [reading] = prompter.read([prompt])
-    assert (reading.refusal, reading.caption, reading.unshown) == (None, caption, unshown)
+    [request] = prompter.read([prompt])
+    assert (request.refusal, request.caption, request.unshown) == (None, caption, unshown)
 
 
 @pytest.mark.parametrize("source", ["simulator", "dvs-gesture", "n-mnist", "folder"])

@@ -8,21 +8,23 @@ import torch
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.events.frames import to_frames
-from evsynth.models.classifier import Classifier
-from evsynth.models.codec import PoissonCodec
-from evsynth.models.config import SHIPPED
-from evsynth.models.device import one_thread
-from evsynth.models.grid_denoiser import GridDenoiser
-from evsynth.models.inheriting import inherit
-from evsynth.models.parts import new_classifier, new_codec, new_denoiser
-from evsynth.models.store import Model
-from evsynth.quality.measures import accuracy, reconstruction
-from evsynth.settings.networks import ClassifierSpec, CodecSpec, DenoiserSpec
-from evsynth.settings.schema import Sampling
-from evsynth.stages.configuration import resolve
-from evsynth.synthesis.direct import direct_clips, require_served
-from evsynth.synthesis.prompter import Prompter
-from evsynth.synthesis.sampler import Sampler
+from evsynth.latent.codec import PoissonCodec
+from evsynth.latent.config import SHIPPED
+from evsynth.latent.generator import LatentGenerator
+from evsynth.latent.grid_denoiser import GridDenoiser
+from evsynth.latent.inheriting import inherit
+from evsynth.latent.model import Model
+from evsynth.latent.parts import new_classifier, new_codec, new_denoiser
+from evsynth.latent.prompter import Prompter
+from evsynth.latent.reconstruction import reconstruction
+from evsynth.latent.settings import CodecSpec, DenoiserSpec, Sampling
+from evsynth.quality.classifier import Classifier
+from evsynth.quality.measures import accuracy
+from evsynth.quality.settings import ClassifierSpec
+from evsynth.synthesis.direct import direct_clips
+from evsynth.synthesis.generator import require_served
+from evsynth.training.device import one_thread
+from evsynth.workspace.configuration import resolve
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +33,8 @@ def prompter(model):
 
 
 def generated(model, prompter, prompts, n, duration_us=300_000, seed=0):
-    sampler = Sampler(model.codec, model.denoiser, Sampling(), duration_us)
-    return [clip for clip, _ in direct_clips(sampler, prompter.read(prompts), n, seed)]
+    generator = LatentGenerator(model, Sampling(), duration_us)
+    return [clip for clip, _ in direct_clips(generator, prompter.read(prompts), n, seed)]
 
 
 def test_the_codec_gives_back_what_it_was_not_trained_on(model, bars):
@@ -69,21 +71,21 @@ def test_a_clip_depends_on_its_seed_and_not_on_how_many_are_asked_for(model, pro
 
 
 def test_clips_of_two_prompts_share_no_seed_and_a_repeated_prompt_gives_new_ones(model, prompter):
-    sampler = Sampler(model.codec, model.denoiser, Sampling(), 50_000)
+    generator = LatentGenerator(model, Sampling(), 50_000)
 
     def seeds(*prompts):
-        return [row["seed"] for _, row in direct_clips(sampler, prompter.read(prompts), 1, 0)]
+        return [row.seed for _, row in direct_clips(generator, prompter.read(prompts), 1, 0)]
 
     left, right = "a bar moves left", "a bar moves right"
     assert len(set(seeds(left, right, left))) == 3
     assert seeds(left, right) == seeds(left) + seeds(right)
 
 
-def test_a_reading_does_not_depend_on_the_callers_threads(prompter):
+def test_a_reading_does_not_depend_on_the_callers_threads(prompter, two_threads):
     prompts = ["a handwritten seven", "the digit two"]
     with one_thread():
         alone = prompter.read(prompts)
-    assert all(a.condition.equal(b.condition) for a, b in zip(alone, prompter.read(prompts), strict=True))
+    assert all(a.plan.equal(b.plan) for a, b in zip(alone, prompter.read(prompts), strict=True))
 
 
 def test_every_refused_prompt_is_quoted(prompter):
@@ -118,8 +120,14 @@ def test_networks_fit_any_sensor(random_clip, sensor):
     assert codec.encode([clip, empty]).shape == (3, 64)
     drawn = codec.decode(codec.encode([clip]), clip.duration_us, np.random.default_rng(0))
     assert (drawn.sensor, drawn.duration_us) == (sensor, 130_000)
+    torch.manual_seed(0)
     classifier = Classifier(ClassifierSpec(width=4), Sensor(*sensor), "abc").eval()
-    assert classifier.probabilities(clip).sum() == pytest.approx(classifier.probabilities(empty).sum())
+    assert classifier.inputs(clip).sum() == (clip.t < classifier.spec.span_us).sum()
+    busy, quiet = map(classifier.probabilities, (clip, empty))
+    assert busy.shape == quiet.shape == (3,) and (quiet > 0).all()
+    logits = classifier(torch.cat([classifier.inputs(clip), classifier.inputs(empty)]), torch.tensor([1, 1]))
+    assert np.stack([busy, quiet]) == pytest.approx(logits.softmax(1).detach().numpy(), abs=1e-5)
+    assert sensor == (1, 1) or np.abs(busy - quiet).max() > 1e-6
 
 
 def test_a_start_for_other_classes_lends_what_fits(model):
@@ -142,11 +150,13 @@ def test_the_shipped_weights_fit_another_sensor_whole(sensor):
     assert inherit(codec, shipped.codec) == inherit(denoiser, shipped.denoiser, classes) == []
     assert inherit(classifier.eval(), shipped.classifier, classes) == []
     names = ["right hand wave", "left hand wave", "both arms wave", "air drums"]
-    sampler = Sampler(codec.eval(), denoiser.eval(), resolve({}, "").sampling, 2_000_000)
     codec.latent_scale = shipped.codec.latent_scale
-    clips = direct_clips(sampler, Prompter(shipped).read(names), 2, 0)
+    stretched = Model(SHIPPED)
+    stretched.codec, stretched.denoiser = codec.eval(), denoiser.eval()
+    generator = LatentGenerator(stretched, resolve({}, "").sampling, 2_000_000)
+    clips = direct_clips(generator, Prompter(shipped).read(names), 2, 0)
     # Before any training. Chance would get one clip in 16.
-    assert sum(classifier.recognise(clip) == row["class_name"] for clip, row in clips) >= 4
+    assert sum(classifier.recognise(clip) == row.class_name for clip, row in clips) >= 4
 
 
 def test_layers_that_no_stretching_fits_are_named(model, capsys):

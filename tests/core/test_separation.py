@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.formats.rows import Row
 from evsynth.quality.copies import LONE_THRESHOLD, CopyDetector
 from evsynth.quality.separation import Pair, cross_validated, inseparable, summary
 
@@ -16,8 +17,7 @@ class Nearest:
 
     def probabilities(self, clip):
         gaps = [
-            min(abs(r["n_events"] - len(clip)) for r in self.rows if r["class_name"] == c)
-            for c in self.classes
+            min(abs(r.n_events - len(clip)) for r in self.rows if r.class_name == c) for c in self.classes
         ]
         return 1 / (1 + np.array(gaps))
 
@@ -26,7 +26,7 @@ class Nearest:
 def source(tmp_path, random_clip):
     def source(sizes, group=lambda at: None, split=lambda at: "train"):
         clips = (
-            (random_clip(n=n), {"label": label, "split": split(at), "group": group(at)})
+            (random_clip(n=n), Row(label=label, split=split(at), group=group(at)))
             for label, own in enumerate(sizes.values())
             for at, n in enumerate(own)
         )
@@ -50,7 +50,7 @@ def test_classes_that_only_memory_separates_are_named(source):
 
 @pytest.mark.parametrize(("mixed", "stops"), [(25, True), (3, False)])
 def test_a_doubtful_pair_stops_when_its_candidates_are_taken_for_each_other(mixed, stops):
-    candidates = [{"class_name": "a", "predicted_class": "b" if n < mixed else "a"} for n in range(29)]
+    candidates = [Row(class_name="a", predicted_class="b" if n < mixed else "a") for n in range(29)]
     assert bool(list(inseparable([Pair("a", "b", 0.8, 8, 10)], candidates))) == stops
 
 
@@ -58,7 +58,7 @@ def test_no_fold_learns_from_the_person_that_it_is_scored_on(source):
     real, learned = source({"a": range(10, 16), "b": range(90, 96)}, lambda at: f"p{at // 2}"), []
 
     def trained(clips, fold):
-        learned.append(Counter(row["group"] for row in clips.rows))
+        learned.append(Counter(row.group for row in clips.rows))
         return Nearest(clips)
 
     assert measured(real, trained) == {"validation_accuracy": 1, "validation_clips": 12, "doubtful": []}
@@ -85,7 +85,7 @@ def test_enough_validation_clips_train_nothing(source):
 @pytest.mark.parametrize("kept", [slice(None), slice(5, None)])
 def test_a_recording_that_is_there_twice_does_not_lower_the_copy_threshold(bars, tmp_path, twins, kept):
     def threshold(name, clips):
-        write_dataset(tmp_path / name, ((clip, {"label": 0, "split": "train"}) for clip in clips), ["a"], {})
+        write_dataset(tmp_path / name, ((clip, Row(label=0, split="train")) for clip in clips), ["a"], {})
         return CopyDetector(Dataset(tmp_path / name), 200_000).threshold
 
     clips = [bars.clip(row) for row in bars.rows[:12]]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from evsynth.events.clip import Clip
+from evsynth.events.noise import add_noise
 from evsynth.events.timing import fit_intervals, intervals, noise_hz, quietened, retimed
 from evsynth.quality.verdict import verdict
-from evsynth.simulation.pixel import add_noise
 
 
 def bursts(gap, seed):
@@ -54,7 +54,7 @@ def test_too_few_intervals_fit_nothing_and_an_empty_clip_stays_empty(random_clip
 def test_noise_is_measured_beside_a_busy_patch_and_can_be_lowered_or_raised(hz):
     rng = np.random.default_rng(0)
     signal = bursts(lambda rng, shape: rng.exponential(500, shape), 0)
-    noisy = add_noise(signal, hz, rng).clip
+    noisy = add_noise(signal, hz, rng)
     assert noise_hz(signal) == 0
     assert noise_hz(noisy) == pytest.approx(hz, rel=0.1)
     assert quietened(noisy, 3 * hz, rng) == (noisy, pytest.approx(2 * hz, rel=0.1))

@@ -1,3 +1,6 @@
+import tracemalloc
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -7,22 +10,24 @@ from torch import nn
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
 from evsynth.events.frames import stacked_frames
-from evsynth.formats.dataset import Dataset, write_manifest
+from evsynth.formats.dataset import Dataset, write_dataset, write_manifest
+from evsynth.formats.rows import Row
 from evsynth.formats.shards import write_shard
-from evsynth.models import device
-from evsynth.models.classifier import Classifier
-from evsynth.models.codec import PoissonCodec
-from evsynth.models.warps import random_warps, warped
+from evsynth.latent.codec import PoissonCodec
+from evsynth.latent.settings import AutoencoderTraining, CodecSpec
+from evsynth.latent.training.codec import train_codec
+from evsynth.quality.classifier import Classifier
+from evsynth.quality.classifier_training import train_classifier
 from evsynth.quality.measures import accuracy
-from evsynth.settings.networks import ClassifierSpec, CodecSpec
-from evsynth.settings.schema import Augmentation, AutoencoderTraining, ClassifierFit
+from evsynth.quality.settings import ClassifierFit, ClassifierSpec
+from evsynth.training import device
 from evsynth.training.augment import packed, unpacked, with_noise
-from evsynth.training.autoencoder import train_codec
-from evsynth.training.classifier import train_classifier
 from evsynth.training.clips import ClipPool, draw_evenly
 from evsynth.training.loop import Run, train
 from evsynth.training.muon import _orthogonal
 from evsynth.training.phase import Phase
+from evsynth.training.settings import Augmentation
+from evsynth.training.warps import random_warps, warped
 
 
 def fit(checkpoint, interrupt_at=None, learning_rate=0.1, scale=1.0, optimiser="adamw", width=4):
@@ -66,6 +71,27 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, interrupt_at, optimiser
     assert steps <= 160 - interrupt_at + 2
     assert curve == whole_curve
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
+
+
+def test_on_two_threads_a_resumed_classifier_ends_as_an_unbroken_one(bars, tmp_path, two_threads):
+    def trained(checkpoint, interrupt_at=None):
+        torch.manual_seed(0)
+        classifier, calls = Classifier(ClassifierSpec(width=16), Sensor(24, 14), bars.classes), []
+
+        def count(*_):
+            calls.append(torch.get_num_threads())
+            if len(calls) == interrupt_at:
+                raise KeyboardInterrupt
+
+        classifier.register_forward_hook(count)
+        settings = ClassifierFit(steps=4, batch_size=4, optimiser="muon")
+        train_classifier(classifier, [bars], settings, Augmentation(), Run(0, tmp_path / checkpoint, 0))
+        return classifier.state_dict().values(), calls
+
+    with pytest.raises(KeyboardInterrupt):
+        trained("broken", 5)
+    (whole, all_calls), (resumed, calls) = trained("whole"), trained("broken")
+    assert (all_calls, calls) == ([2] * 8, [2] * 4) and all(map(torch.equal, whole, resumed))
 
 
 def test_a_loss_that_is_no_number_stops_training(tmp_path):
@@ -147,9 +173,19 @@ def test_a_faster_excerpt_holds_the_same_events_sooner(bars):
     assert np.abs(fast.t - plain.t / 1.25).max() < 1
 
 
+@pytest.mark.parametrize(("sensor", "duration_us"), [((256, 257), 2**31 - 1), ((1280, 720), 2**31 + 5)])
+def test_a_clip_comes_out_of_memory_as_it_went_in(random_clip, tmp_path, sensor, duration_us):
+    clip = random_clip(n=5000, sensor=sensor, duration_us=duration_us)
+    write_dataset(tmp_path, [(clip, Row(label=0))], ["a"], {})
+    [(held, row)] = pool = ClipPool(Dataset(tmp_path), "train")
+    excerpt = pool.excerpt(row, np.random.default_rng(0), duration_us + 10**6, 1)
+    assert held == clip and excerpt == clip.window(0, duration_us + 10**6)
+    assert (excerpt.t.dtype, excerpt.x.dtype, held.y.dtype) == (np.int64, np.int16, np.int16)
+
+
 def test_a_small_dataset_fills_as_much_of_a_batch_as_a_large_one(bars):
     pools = [ClipPool(bars, "pretrain"), ClipPool(bars, "train")]
-    splits = [row["split"] for _, row in draw_evenly(pools, np.random.default_rng(0), 8)]
+    splits = [row.split for _, row in draw_evenly(pools, np.random.default_rng(0), 8)]
     assert splits == ["pretrain"] * 4 + ["train"] * 4
 
 
@@ -163,16 +199,20 @@ def test_a_classifier_learns_from_blended_and_time_warped_clips(bars, tmp_path):
     assert curve[-1].loss > curve[-1].validation_loss + 0.1
 
 
-def test_training_streams_the_full_gesture_sets_worth_of_busy_clips(random_clip, tmp_path):
+def test_training_streams_the_full_gesture_sets_worth_of_busy_clips(random_clip, tmp_path, request):
     """1,342 clips of 200,000 events a second, which would fill 21 GB. They share one file."""
     [stored] = write_shard(
-        tmp_path / "events/0.parquet", [(0, random_clip(0, 1_200_000, (128, 128), 6_000_000))]
+        tmp_path, "0", [(random_clip(0, 1_200_000, (128, 128), 6_000_000), Row(clip_id=0))]
     )
-    rows = [stored | {"clip_id": n, "label": n % 10, "split": "train"} for n in range(1342)]
+    rows = [replace(stored, clip_id=n, label=n % 10) for n in range(1342)]
     write_manifest(tmp_path, rows, list("0123456789"), {})
     classifier, held = Classifier(ClassifierSpec(width=4), Sensor(128, 128), "0123456789"), []
-    classifier.register_forward_hook(lambda *_: held.append(pa.total_allocated_bytes()))
+    classifier.register_forward_hook(
+        lambda *_: held.append(tracemalloc.get_traced_memory()[0] + pa.total_allocated_bytes())
+    )
     settings = ClassifierFit(steps=12, batch_size=8)
+    tracemalloc.start()
+    request.addfinalizer(tracemalloc.stop)
     train_classifier(
         classifier, [Dataset(tmp_path)], settings, Augmentation(), Run(0, tmp_path / "checkpoint")
     )

@@ -2,6 +2,7 @@ import pytest
 
 from evsynth.formats import dataset as dataset_module
 from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.formats.rows import Row
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +16,7 @@ def dataset(tmp_path, clips, monkeypatch):
     """`clips` in three shards and three classes. The last three are for validation."""
     monkeypatch.setattr(dataset_module, "SHARD_CLIPS", 5)
     rows = [
-        {"label": i % 3, "split": "train" if i < 9 else "validation", "prompt": f"wording {i}", "seed": i}
+        Row(label=i % 3, split="train" if i < 9 else "validation", prompt=f"wording {i}", seed=i)
         for i in range(len(clips))
     ]
     classes = ["wave", "clap", "roll"]

@@ -51,7 +51,7 @@ print(json.dumps([table.to_dict() for table in tables]))
     manifest, events = json.loads(
         run(sys.executable, "-c", code, dataset.folder, env=offline).splitlines()[-1]
     )
-    assert manifest["label"] == [row["label"] for row in dataset.rows]
+    assert manifest["label"] == [row.label for row in dataset.rows]
     for clip_id, clip in enumerate(clips):
         assert_same(pd.DataFrame(events).query(f"clip_id == {clip_id}"), clip)
 

@@ -13,6 +13,7 @@ import evsynth
 from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Dataset, write_dataset
 from evsynth.formats.exports import export
+from evsynth.formats.rows import Row
 
 # The usual torchvision and torchaudio are compiled for CUDA builds of torch. SpikingJelly's datasets use only
 # torchvision's Python half, which imports once the two operators that it describes have been declared.
@@ -48,7 +49,8 @@ def made(tmp_path):
 
     def made(classes, *entries, name="made"):
         rows = [
-            (clip, {"label": label, "split": split} | dict(*more)) for clip, label, split, *more in entries
+            (clip, Row.from_cells({"label": label, "split": split} | dict(*more)))
+            for clip, label, split, *more in entries
         ]
         write_dataset(tmp_path / name, rows, classes, {})
         return Dataset(tmp_path / name)

@@ -10,6 +10,7 @@ import pytest
 import evsynth
 from evsynth.events.clip import Clip
 from evsynth.formats.dataset import write_dataset
+from evsynth.formats.rows import Row
 
 EXAMPLE = Path(__file__).parents[2] / "examples/train_classifier.py"
 
@@ -43,7 +44,7 @@ def test_an_unknown_split_is_named(dataset):
 
 
 def test_unlabelled_clips_come_only_when_asked_for(tmp_path, clips):
-    rows = [{"label": None, "split": "pretrain"}, {"label": 0, "split": "train"}]
+    rows = [Row(label=None, split="pretrain"), Row(label=0, split="train")]
     write_dataset(tmp_path, zip(clips, rows, strict=False), ["a"], {})
     assert evsynth.open(tmp_path).targets == [0]
     assert evsynth.open(tmp_path, "pretrain").targets == [-1]
@@ -52,7 +53,7 @@ def test_unlabelled_clips_come_only_when_asked_for(tmp_path, clips):
 def test_a_rebuilt_dataset_is_read_afresh(tmp_path, random_clip):
     for seed in range(3):
         clip = random_clip(seed, n=200 + seed)
-        write_dataset(tmp_path / "d", [(clip, {"label": 0, "split": "train"})], ["a"], {})
+        write_dataset(tmp_path / "d", [(clip, Row(label=0, split="train"))], ["a"], {})
         assert evsynth.open(tmp_path / "d").clip(0) == clip
         shutil.rmtree(tmp_path / "d")
 
@@ -95,7 +96,7 @@ def test_the_example_learns_which_way_a_bar_moves(tmp_path, run):
         rng = np.random.default_rng(seed)
         t, y, p = (rng.integers(high, size=800) for high in (100_000, 32, 2))
         x = t * 32 // 100_000
-        row = {"label": seed % 2, "split": "train" if seed < 32 else "validation"}
+        row = Row(label=seed % 2, split="train" if seed < 32 else "validation")
         return Clip.from_arrays(t, 31 - x if seed % 2 else x, y, p, (32, 32), 100_000), row
 
     write_dataset(tmp_path, map(bar, range(48)), ["right", "left"], {})

@@ -8,6 +8,7 @@ import pytest
 
 from evsynth.errors import UserError
 from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.formats.rows import Row
 from evsynth.formats.verify import faults
 
 
@@ -61,8 +62,9 @@ def test_the_command_passes_a_sound_dataset_and_names_each_faulty_file(dataset, 
     ],
 )
 def test_a_manifest_that_disagrees(dataset, column, value, message):
-    dataset.rows[6][column] = value
-    save(dataset, pa.Table.from_pylist(dataset.rows, schema=dataset.manifest.schema))
+    rows = dataset.manifest.to_pylist()
+    rows[6][column] = value
+    save(dataset, pa.Table.from_pylist(rows, schema=dataset.manifest.schema))
     assert message in found(dataset.folder)
     assert "manifest.parquet" in found(dataset.folder)
 
@@ -80,7 +82,7 @@ def test_a_manifest_with_a_row_or_a_column_less_or_a_column_more(dataset):
 
 def test_events_out_of_order_or_range(tmp_path, clips):
     bad = [clips[5].select(slice(None, None, -1)), replace(clips[5], p=clips[5].p * 2 - 1)]
-    write_dataset(tmp_path, [(clip, {"label": 0, "split": "train"}) for clip in bad], ["a"], {})
+    write_dataset(tmp_path, [(clip, Row(label=0, split="train")) for clip in bad], ["a"], {})
     assert "events/00000.parquet: clip 0 is not in order of time" in found(tmp_path)
     assert "events/00000.parquet: clip 1 has p from -1 to 1" in found(tmp_path)
 

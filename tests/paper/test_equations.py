@@ -7,20 +7,21 @@ from torch import nn
 
 from evsynth.events.clip import Clip, Sensor
 from evsynth.events.patches import active_patches
-from evsynth.events.voxel_grids import bernoulli_events, fit_clock, voxel_grids
 from evsynth.formats.dataset import Dataset, write_dataset
-from evsynth.models.classifier import pooled
-from evsynth.models.paper.unet import UNet
-from evsynth.models.parts import new_classifier, new_codec
-from evsynth.quality.measures import f1_scores
-from evsynth.settings.networks import UNetSpec
-from evsynth.settings.recipes import paper
-from evsynth.settings.schema import Sampling
-from evsynth.stages.configuration import resolve
-from evsynth.synthesis import ddim
+from evsynth.formats.rows import Row
+from evsynth.latent.paper import ddim
+from evsynth.latent.paper.autoencoder_training import growth
+from evsynth.latent.paper.loss import channel_weights, population_loss, population_scale, warmed_up
+from evsynth.latent.paper.recipes import paper
+from evsynth.latent.paper.settings import UNetSpec
+from evsynth.latent.paper.unet import UNet
+from evsynth.latent.paper.voxel_grids import bernoulli_events, fit_clock, voxel_grids
+from evsynth.latent.parts import new_classifier, new_codec
+from evsynth.latent.reconstruction import f1_scores
+from evsynth.latent.settings import Sampling
+from evsynth.quality.classifier import pooled
 from evsynth.training.loop import Run, train
-from evsynth.training.paper.autoencoder import growth
-from evsynth.training.paper.loss import channel_weights, population_loss, population_scale, warmed_up
+from evsynth.workspace.configuration import resolve
 
 SENSOR = Sensor(128, 128)
 PUBLISHED = resolve(paper(SENSOR, 6_000_000), "the recipe")
@@ -117,8 +118,8 @@ def test_the_classifier_pools_the_encoder_over_time_for_three_dense_layers(rando
     classifier = new_classifier(PUBLISHED.classifier.network, SENSOR, "0123456789").eval()
     assert count(classifier, nn.Linear) - count(classifier.encoder, nn.Linear) == 3
     assert pooled(torch.tensor([[1.0], [3], [7]]), torch.tensor([2, 1])).tolist() == [[2, 3], [7, 7]]
-    for n in (0, 40_000):
-        assert classifier.probabilities(random_clip(n=n, sensor=SENSOR)).sum() == pytest.approx(1)
+    quiet, busy = (classifier.probabilities(random_clip(n=n, sensor=SENSOR)) for n in (0, 40_000))
+    assert quiet.shape == (10,) and (quiet > 0).all() and np.abs(busy - quiet).max() > 1e-6
 
 
 def test_the_published_autoencoder_grows_around_frozen_layers(random_clip, tmp_path):
@@ -128,7 +129,7 @@ def test_the_published_autoencoder_grows_around_frozen_layers(random_clip, tmp_p
     assert layers == [6 + 5 + 1, 5, 5, 3]
 
     clips = [
-        (random_clip(n=n, sensor=SENSOR), {"label": 0, "split": s})
+        (random_clip(n=n, sensor=SENSOR), Row(label=0, split=s))
         for n, s in [(0, "train"), (10**5, "pretrain")]
     ]
     write_dataset(tmp_path / "real", clips, ["a"], {})

@@ -10,11 +10,12 @@ from ruamel.yaml import YAML
 import evsynth
 from evsynth.formats.dataset import Dataset
 from evsynth.formats.verify import faults
-from evsynth.models.config import read_config
-from evsynth.settings.params import edit_params, read_params
-from evsynth.stages.configuration import check, load_settings, resolve
-from evsynth.stages.scaffold import TEMPLATE, create_workspace
+from evsynth.latent.config import read_config
 from evsynth.workspace import Workspace
+from evsynth.workspace.checks import check
+from evsynth.workspace.configuration import load_settings
+from evsynth.workspace.init import TEMPLATE, create_workspace
+from evsynth.workspace.params import edit_params, read_params
 
 TINY = [
     "source.size=32x32",
@@ -28,6 +29,7 @@ TINY = [
 ]
 
 
+@pytest.mark.slow
 def test_the_papers_experiment_on_the_sample_and_then_a_dataset(samples, tmp_path, monkeypatch, capsys):
     monkeypatch.syspath_prepend(TEMPLATE / "benchmarks")
     builds = import_module("builds")
@@ -50,10 +52,10 @@ def test_the_papers_experiment_on_the_sample_and_then_a_dataset(samples, tmp_pat
     assert "the paper's got 93.8%" in printed
     assert "| Recognised, % | claps | waves | arm circles |" in printed
     assert read_config(out / "judge/data/models/classifier").parts.classifier.name == "encoder"
-    assert all(int(row["group"][4:]) <= 23 for row in Dataset(out / "judge/data/real").split("train"))
+    assert all(int(row.group[4:]) <= 23 for row in Dataset(out / "judge/data/real").split("train"))
     for name in ("default-0", "paper-0"):
         ungated = Dataset(out / name / "ungated")
-        assert len({row["prompt"] for row in ungated.rows}) == len(ungated) == 3 * len(ungated.classes)
+        assert len({row.prompt for row in ungated.rows}) == len(ungated) == 3 * len(ungated.classes)
     assert all(Image.open(out / f"figure-{n}.png").width > 400 for n in (5, 6, 7))
 
     workspace = Workspace(out / "paper-0")
@@ -68,7 +70,7 @@ def test_the_papers_experiment_on_the_sample_and_then_a_dataset(samples, tmp_pat
     assert not list(faults(Dataset(workspace.dataset)))
     assert len(Dataset(workspace.dataset)) == 2 * len(ungated.classes)
     first, again = (
-        evsynth.generate(ungated.rows[0]["prompt"], seconds=4, seed=0, workspace=workspace.root) for _ in "12"
+        evsynth.generate(ungated.rows[0].prompt, seconds=4, seed=0, workspace=workspace.root) for _ in "12"
     )
     assert first == again and first[0].duration_us == 4_000_000 and first[0].t[-1] > 3_000_000
 
@@ -84,8 +86,12 @@ def test_the_recipe_takes_nothing_from_the_default_networks(published):
     assert settings.model_dump(exclude={"source"}) == {
         k: v for k, v in read_params(published.params).items() if k != "source"
     }
-    assert [training.network.name for training in settings.starts().values()] == ["sparse", "unet", "encoder"]
-    assert {training.start for training in settings.starts().values()} == {"scratch"}
+    assert [training.network.name for training in settings.trainings().values()] == [
+        "sparse",
+        "unet",
+        "encoder",
+    ]
+    assert {training.start for training in settings.trainings().values()} == {"scratch"}
     assert (settings.sampling.guidance, settings.autoencoder.network.span_us) == (7.5, 4_000_000)
 
 
@@ -103,4 +109,4 @@ def test_the_recipe_takes_nothing_from_the_default_networks(published):
 def test_a_mistake_in_its_settings_is_named(published, changes, message):
     edit_params(published.params, changes)
     with pytest.raises(evsynth.UserError, match=message):
-        check(published, resolve(read_params(published.params), "params.yaml"))
+        check(published, load_settings(published))

@@ -8,12 +8,15 @@ import signal
 import subprocess
 import time
 import zipfile
-from contextlib import suppress
+from contextlib import chdir, nullcontext, suppress
+from unittest.mock import patch
 
 import numpy as np
 import psutil
 import pytest
-from filelock import FileLock
+from dvc.exceptions import ReproductionError
+from dvc.repo import Repo
+from dvc.stage.exceptions import StageCmdFailedError
 from ruamel.yaml import YAML
 
 WIDTH, HEIGHT = 28, 20
@@ -35,23 +38,6 @@ def recording(digit, rng):
     y = (rng.normal(rng.uniform(6, 14), 1.5, len(t))).clip(0, HEIGHT - 1)
     columns = [x, y, rng.integers(2, size=len(t)) << 7 | t >> 16, t >> 8 & 255, t & 255]
     return np.stack(columns, axis=1).astype(np.uint8).tobytes()
-
-
-@pytest.fixture(scope="session")
-def once(tmp_path_factory, worker_id):
-    """Make a path that all of pytest's workers share, unless one of them has."""
-    root = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
-
-    def once(name, make):
-        path = root / name
-        path.parent.mkdir(exist_ok=True)
-        with FileLock(f"{path}.lock"):
-            if not path.with_suffix(".made").exists():
-                make(path)
-                path.with_suffix(".made").touch()
-        return path
-
-    return once
 
 
 @pytest.fixture(scope="session")
@@ -91,9 +77,9 @@ def init(run, archive):
 
 
 @pytest.fixture(scope="session")
-def built(run, init, once):
+def built(repro, init, once):
     """A finished workspace. Tests that change it take `workspace` instead."""
-    return once("built/my workspace", lambda folder: run("dvc", "repro", cwd=init(folder)))
+    return once("built/my workspace", lambda folder: repro(init(folder)))
 
 
 @pytest.fixture
@@ -103,13 +89,37 @@ def workspace(built, tmp_path):
 
 @pytest.fixture(scope="session")
 def repro(run):
-    """Run `dvc repro`, and return the stages that ran."""
+    """`dvc repro` by DVC's own code, but with it and its stages in this process.
 
-    def repro(folder, *arguments, env=None):
-        lines = run("dvc", "repro", *arguments, cwd=folder, env=env).splitlines()
-        return [line.split()[-1] for line in lines if line.startswith("> evsynth stage")]
+    It returns what each stage that ran has printed. The stage that `fails` names must fail, and no other.
+    """
+
+    def repro(folder, *targets, fails=None, **options):
+        printed = {}
+
+        def run_command(_shell, command, **_):
+            stage = command.split()[-1]
+            printed[stage] = run(*command.split(), cwd=folder, fails=stage == fails)
+            if stage == fails:
+                raise StageCmdFailedError(command)
+
+        outcome = pytest.raises(ReproductionError) if fails else nullcontext()
+        with chdir(folder), Repo() as dvc, patch("dvc.stage.run._run", run_command), outcome:
+            dvc.reproduce(list(targets), **options)
+        return printed
 
     return repro
+
+
+@pytest.fixture(scope="session")
+def repro_apart(run):
+    """Run the `dvc repro` command, and return the stages that ran."""
+
+    def repro_apart(folder, env=None):
+        lines = run("dvc", "repro", cwd=folder, env=env).splitlines()
+        return [line.split()[-1] for line in lines if line.startswith("> evsynth stage")]
+
+    return repro_apart
 
 
 @pytest.fixture(scope="session")

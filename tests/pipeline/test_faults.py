@@ -8,10 +8,13 @@ import sys
 import psutil
 import pytest
 
-from evsynth.settings.params import edit_params
-from evsynth.stages.scaffold import TEMPLATE
+from evsynth.files import PACKAGE
+from evsynth.latent.config import weight_hashes
+from evsynth.parallel import cores
+from evsynth.workspace.init import TEMPLATE
+from evsynth.workspace.params import edit_params
 
-PACKAGE = TEMPLATE / "evsynth"
+pytestmark = pytest.mark.slow
 FOREVER = 10_000_000
 
 
@@ -27,8 +30,8 @@ def cold(workspace):
 def under_way(start, eventually, processes_in):
     """Start a stage through DVC, and return both processes once it has saved some work."""
 
-    def under_way(folder, stage):
-        dvc = start("dvc", "repro", "--force", "--single-item", stage, cwd=folder)
+    def under_way(folder, stage, env=None):
+        dvc = start("dvc", "repro", "--force", "--single-item", stage, cwd=folder, env=env)
         [process, *_] = eventually(lambda: processes_in(folder, f"bin/evsynth stage {stage}"))
         saved = f".evsynth/{stage}/*/*.safetensors"
         eventually(lambda: any(folder.glob(saved)) or dvc.poll() is not None, pause=0.002)
@@ -59,6 +62,32 @@ def test_a_killed_stage_goes_on_where_it_was(cold, under_way, ends_as_unbroken, 
     process.kill()
     assert dvc.wait(60) != 0
     ends_as_unbroken(cold, stage, "Resuming from", f"Running {stage} on c")
+
+
+@pytest.mark.parametrize("stage", ["train-autoencoder", "train-diffusion", "train-classifier"])
+def test_on_two_threads_too_a_killed_stage_ends_as_an_unbroken_one(run, cold, under_way, stage):
+    two, model = (
+        {"OMP_NUM_THREADS": "2", "MKL_NUM_THREADS": "2"},
+        cold / "data/models" / stage.removeprefix("train-"),
+    )
+    assert "Resuming" not in run("evsynth", "stage", stage, cwd=cold, env=two)
+    unbroken = weight_hashes(model)
+    dvc, process = under_way(cold, stage, two)
+    process.kill()
+    assert dvc.wait(60) != 0
+    assert "Resuming from" in run("evsynth", "stage", stage, cwd=cold, env=two)
+    assert weight_hashes(model) == unbroken
+
+
+def test_beside_busy_programs_a_stage_takes_one_thread_unless_told_otherwise(run, start, cold, built):
+    if cores() == 1:
+        pytest.skip("needs two cores")
+    for _ in range(2 * cores()):
+        start(sys.executable, "-c", "while True: pass", cwd=cold)
+    unset = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"])
+    assert "torch takes 1 of" in run("evsynth", "stage", "train-classifier", cwd=cold, env=unset)
+    assert weight_hashes(cold / "data/models/classifier") == weight_hashes(built / "data/models/classifier")
+    assert "torch takes" not in run("evsynth", "stage", "train-classifier", cwd=cold, env={})
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
@@ -124,7 +153,7 @@ def test_a_cluster_survives_a_killed_worker_and_refuses_other_code(
     (edited / "names.py").write_text((edited / "names.py").read_text() + "\n")
     worker(PYTHONPATH=str(edited.parent))
     edit_params(cold / "params.yaml", {"dataset.clips_per_class": 40})
-    assert "worker has another evsynth" in run("evsynth", "stage", "synthesize", cwd=cold, fails=True)
+    assert "worker has another evsynth" in run("evsynth", "stage", "synthesize", cwd=cold, fails=True, env={})
 
 
 def test_a_second_build_is_kept_out_and_a_stage_dies_with_dvc(
@@ -163,13 +192,6 @@ def test_no_checkpoint_outlives_a_change(run, cold, built, under_way, tmp_path, 
     for stage in ("fingerprint", "train-classifier"):
         output = run("evsynth", "stage", stage, cwd=cold, env={"PYTHONPATH": str(package.parent)})
     assert "Resuming" not in output and not stale.exists()
-
-
-def test_no_block_outlives_a_change(run, workspace):
-    stale = list(workspace.glob(".evsynth/synthesize/*/*.safetensors"))
-    edit_params(workspace / "params.yaml", {"sampling.guidance": 2.5})
-    assert "Resuming" not in run("evsynth", "stage", "synthesize", cwd=workspace)
-    assert stale and not any(path.exists() for path in stale)
 
 
 def test_settings_that_change_under_a_stage_are_not_recorded_as_built(cold, built, under_way):

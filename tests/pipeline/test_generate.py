@@ -6,7 +6,7 @@ import pytest
 
 import evsynth
 from evsynth.formats.dataset import Dataset
-from evsynth.stages.generate import Request
+from evsynth.workspace.generate import Generation
 
 
 def test_the_command_and_the_function_make_the_same_clips(run, built, tmp_path):
@@ -33,16 +33,16 @@ def test_refused_prompts_are_quoted_and_nothing_is_written(run, built, tmp_path)
 
 
 def test_labels(built, tmp_path):
-    request = Request(["the digit two"], 1, None, 0, built)
+    generation = Generation(["the digit two"], 1, None, 0, built)
     for label, expected in [("mine", (0, "mine")), ("2", (2, "2"))]:
-        request.write(tmp_path / label, label, force=False)
+        generation.write(tmp_path / label, label, force=False)
         [row] = Dataset(tmp_path / label).rows
-        assert (row["label"], row["class_name"], row["duration_us"]) == (*expected, 450_000)
+        assert (row.label, row.class_name, row.duration_us) == (*expected, 450_000)
     with pytest.raises(evsynth.UserError, match="would mislabel"):
-        request.write(tmp_path / "wrong", "3", force=False)
+        generation.write(tmp_path / "wrong", "3", force=False)
     for inside in ("data", "data/models", "data/models/diffusion"):
         with pytest.raises(evsynth.UserError, match="destroy"):
-            request.write(built / inside, None, force=True)
+            generation.write(built / inside, None, force=True)
 
 
 def test_nothing_is_written_in_or_around_what_a_build_needs(run, built, archive):
@@ -53,13 +53,13 @@ def test_nothing_is_written_in_or_around_what_a_build_needs(run, built, archive)
 
 
 def test_without_a_seed_each_run_draws_one_and_says_which(built, tmp_path, capsys):
-    Request(["the digit two"], 1, None, None, built).write(tmp_path, None, force=False)
+    Generation(["the digit two"], 1, None, None, built).write(tmp_path, None, force=False)
     dataset = Dataset(tmp_path)
     seed, clips = dataset.provenance["settings"]["seed"], [dataset.clip(dataset.rows[0])]
     assert f"with seed {seed}" in capsys.readouterr().err
     assert evsynth.generate("the digit two", workspace=built) != clips
     assert evsynth.generate("the digit two", workspace=built, seed=seed) == clips
-    assert dataset.rows[0]["copy_distance"] >= 1 and dataset.rows[0]["caption"] == "the handwritten digit 2"
+    assert dataset.rows[0].copy_distance >= 1 and dataset.rows[0].caption == "the handwritten digit 2"
 
 
 def test_a_model_of_recordings_generates_only_beside_them(workspace):

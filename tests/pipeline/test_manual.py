@@ -8,11 +8,13 @@ import sys
 import pytest
 import typer.main
 
+import evsynth
 from evsynth.cli import app
 from evsynth.files import sha256
-from evsynth.settings.params import merged, parse_assignment
-from evsynth.stages.configuration import resolve
-from evsynth.stages.scaffold import TEMPLATE
+from evsynth.sections import merged
+from evsynth.workspace.configuration import resolve
+from evsynth.workspace.init import TEMPLATE
+from evsynth.workspace.params import parse_assignment
 
 PAGES = [TEMPLATE / "README.md", *sorted((TEMPLATE / "docs").glob("*.md"))]
 GIT = {f"GIT_{role}_{key}": "tests" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
@@ -37,6 +39,7 @@ def test_every_command_parses_and_every_link_leads_somewhere(page, blocks):
             assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
+@pytest.mark.slow
 def test_versions(run, blocks, workspace, built):
     first, second, back, clone = blocks(TEMPLATE / "docs/workspace.md", heading="Versions")
 
@@ -64,3 +67,10 @@ def test_versions(run, blocks, workspace, built):
 def test_loading_a_dataset_for_torch(run, blocks, built):
     [code] = [block for block in blocks(TEMPLATE / "docs/datasets.md", "python") if "DataLoader" in block]
     assert "16, 2, 20, 28" in run(sys.executable, "-c", code + "print(frames.shape)", cwd=built)
+
+
+def test_simulating_and_cleaning_from_python(blocks):
+    cleaning, simulating = blocks(TEMPLATE / "docs/cleaning.md", "python")
+    names = {"evsynth": evsynth}
+    exec(simulating + cleaning, names)
+    assert (names["signal"] != names["noise"]).mean() > 0.95 and len(names["clean"]) == names["signal"].sum()

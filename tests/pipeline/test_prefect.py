@@ -8,10 +8,12 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from evsynth.settings.params import edit_params, read_params
-from evsynth.stages.graph import read_stages
 from evsynth.workspace import Workspace
+from evsynth.workspace.graph import read_stages
+from evsynth.workspace.init import TEMPLATE
+from evsynth.workspace.params import edit_params, read_params
 
+pytestmark = pytest.mark.slow
 DEPLOYMENT = ["prefect", "deployment", "run", "build-dataset/local"]
 
 
@@ -68,11 +70,11 @@ def latest(api):
     return api("flow_runs/filter", sort="EXPECTED_START_TIME_DESC")[0]
 
 
-def test_both_ways_in_leave_the_same_lock(served, finished, built, repro):
+def test_both_ways_in_leave_the_same_lock(served, finished, built, repro_apart):
     folder, _ = served
     assert (folder / "dvc.lock").read_text() == (built / "dvc.lock").read_text()
     assert (folder / "params.yaml").read_text() == (built / "params.yaml").read_text()
-    assert repro(folder) == ["fingerprint"]
+    assert repro_apart(folder) == ["fingerprint"]
 
 
 def test_a_task_a_stage_and_a_killed_one_is_tried_again(served, finished, eventually):
@@ -99,7 +101,7 @@ def test_the_server_listens_on_loopback_alone_and_its_port_is_not_shared(run, se
         c for process in processes_in(folder) for c in process.net_connections() if c.status == "LISTEN"
     ]
     assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
-    assert "is in use" in run("evsynth", "serve", cwd=folder, fails=True)
+    assert "is in use" in run("evsynth", "serve", cwd=folder, fails=True, env={})
 
 
 def test_a_mistake_is_not_tried_again(run, served, finished, eventually):
@@ -143,6 +145,9 @@ def test_a_cancelled_run_leaves_no_stage_behind_and_the_next_goes_on(
 def test_after_a_kill_nothing_runs_on_and_no_run_is_running(run, start, workspace, eventually, processes_in):
     api = on_a_free_port(workspace)
     edit_params(workspace / "params.yaml", {"autoencoder.steps": 10_000_000})
+    # As the first release wrote it.
+    flow = workspace / "flows/build_dataset.py"
+    flow.write_text(flow.read_text().replace("evsynth.workspace.", "evsynth.stages.") + "# Mine.\n")
 
     def serving():
         server = start("evsynth", "serve", cwd=workspace)
@@ -157,6 +162,7 @@ def test_after_a_kill_nothing_runs_on_and_no_run_is_running(run, start, workspac
         return {one["state_type"] for kind in ("flow_runs", "task_runs") for one in api(f"{kind}/filter")}
 
     server = serving()
+    assert flow.read_text() == (TEMPLATE / "flows/build_dataset.py").read_text() + "# Mine.\n"
     training()
     processes_in(workspace, "dvc repro")[0].parent().kill()
     eventually(

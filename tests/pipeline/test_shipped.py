@@ -10,20 +10,21 @@ import pandas as pd
 import pytest
 
 import evsynth
-from evsynth.models.config import SHIPPED
-from evsynth.models.store import Model
-from evsynth.quality.geometry import geometry
-from evsynth.quality.measures import paper_reconstruction
-from evsynth.settings.params import edit_params, read_params
-from evsynth.settings.schema import SourceSettings
+from benchmarks.geometry import geometry
+from benchmarks.paper_f1 import paper_reconstruction
+from evsynth.latent.config import SHIPPED
+from evsynth.latent.generator import LatentGenerator
+from evsynth.latent.model import Model
+from evsynth.latent.prompter import Prompter
+from evsynth.latent.recipes import NEW_GESTURE_STEPS
 from evsynth.sources.dvs_gesture import CLASSES, DVS_GESTURE, SENSOR
-from evsynth.sources.tree import opened
-from evsynth.stages.configuration import load_settings, motions, resolve
-from evsynth.stages.scaffold import TEMPLATE
+from evsynth.sources.settings import SourceSettings
+from evsynth.sources.unpacking import opened
 from evsynth.synthesis.direct import direct_clips
-from evsynth.synthesis.prompter import Prompter
-from evsynth.synthesis.sampler import Sampler
 from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import load_settings, motions, resolve
+from evsynth.workspace.init import TEMPLATE
+from evsynth.workspace.params import edit_params, read_params
 
 MODEL = Model(SHIPPED)
 SMALL = [
@@ -47,8 +48,8 @@ def prompter():
 @pytest.fixture(scope="module")
 def clips(prompter):
     def clips(prompt, n, seconds=3.6):
-        sampler = Sampler(MODEL.codec, MODEL.denoiser, resolve({}, "").sampling, round(seconds * 1e6))
-        return [clip for clip, _ in direct_clips(sampler, prompter.read([prompt]), n, 0)]
+        generator = LatentGenerator(MODEL, resolve({}, "").sampling, round(seconds * 1e6))
+        return [clip for clip, _ in direct_clips(generator, prompter.read([prompt]), n, 0)]
 
     return clips
 
@@ -111,8 +112,8 @@ def test_traits_are_obeyed(clips, prompt, low, high, measure, factor):
 
 
 def test_an_arm_and_a_place_are_told_apart(prompter):
-    [reading] = prompter.read(["a woman on the right of the frame waves her left hand"])
-    assert (reading.class_name, reading.stated, reading.refusal) == (
+    [request] = prompter.read(["a woman on the right of the frame waves her left hand"])
+    assert (request.class_name, request.stated, request.refusal) == (
         "left hand wave",
         {"place": "right"},
         None,
@@ -128,7 +129,7 @@ def test_what_is_no_gesture_is_refused(prompter):
         "a man is not clapping",
         "someone waves",
     ]
-    assert [bool(reading.refusal) for reading in prompter.read(prompts)] == [True] * 5 + [False]
+    assert [bool(request.refusal) for request in prompter.read(prompts)] == [True] * 5 + [False]
 
 
 def test_a_long_clip_keeps_its_gesture(clips):
@@ -141,7 +142,7 @@ def test_a_long_clip_keeps_its_gesture(clips):
 def test_real_clips_pass_through_the_codec_and_the_gate(samples, tmp_path):
     with opened(samples / "dvs-gesture-sample.tar.gz", tmp_path) as folders:
         real = list(DVS_GESTURE.clips(folders, SourceSettings(classes=list(CLASSES)), SENSOR))
-    assert sum(MODEL.classifier.recognise(clip) == row["class_name"] for clip, row in real) >= 14
+    assert sum(MODEL.classifier.recognise(clip) == row.class_name for clip, row in real) >= 14
     assert paper_reconstruction(MODEL.codec, (clip for clip, _ in real), np.random.default_rng(0))["f1"] > 0.6
 
 
@@ -189,23 +190,22 @@ def test_a_changed_gesture_trains_although_steps_are_zero(default, tmp_path):
     for old, new, trains in [("(air|imaginary", "(mock|imaginary", False), ("[1.4, 4]", "[1.4, 5]", True)]:
         gestures.write_text(gestures.read_text().replace(old, new))
         settings = load_settings(workspace)
-        assert [bool(training.steps) for training in settings.starts().values()] == [False, trains, trains]
+        assert [bool(training.steps) for training in settings.trainings().values()] == [False, trains, trains]
 
 
-def test_steps_that_run_are_written_to_the_settings(run, default, tmp_path):
+def test_steps_that_run_are_written_to_the_settings(run, default, tmp_path, monkeypatch):
     folder = shutil.copytree(default[0], tmp_path / "copy")
     gestures = folder / "gestures.yaml"
     gestures.write_text(gestures.read_text().replace("[1.4, 4]", "[1.4, 5]"))
     assert "diffusion.steps is now 2000" in run("evsynth", "init", tmp_path / "new", "--data", gestures)
     assert read_params(tmp_path / "new/params.yaml")["diffusion"]["steps"] == 2000
-    shorter = "import evsynth.cli, evsynth.sources.simulator as s; s.NEW_GESTURE_STEPS['classifier'] = 2; "
-    output = run(
-        sys.executable, "-c", shorter + "evsynth.cli.main()", "stage", "train-classifier", cwd=folder
-    )
+    monkeypatch.setitem(NEW_GESTURE_STEPS, "classifier", 2)
+    output = run("evsynth", "stage", "train-classifier", cwd=folder)
     assert "classifier.steps is now 2" in output
     assert read_params(folder / "params.yaml")["classifier"]["steps"] == 2
 
 
+@pytest.mark.slow
 def test_the_manuals_new_gesture_is_learned(run, blocks, default, tmp_path):
     folder = shutil.copytree(default[0], tmp_path / "copy")
     gesture, prompts = blocks(TEMPLATE / "docs/gestures.md", "yaml")
@@ -218,6 +218,6 @@ def test_the_manuals_new_gesture_is_learned(run, blocks, default, tmp_path):
     model = Model(folder / "data/models/diffusion")
     assert model.classes == ["air guitar", "salute"]
     assert model.codec.head[2].weight.equal(MODEL.codec.head[2].weight)
-    [reading] = Prompter(model).read(["someone quickly salutes"])
-    assert (reading.class_name, reading.stated) == ("salute", {"speed": "fast"})
+    [request] = Prompter(model).read(["someone quickly salutes"])
+    assert (request.class_name, request.stated) == ("salute", {"speed": "fast"})
     assert len(evsynth.generate("someone salutes", seconds=1, workspace=folder)[0])

@@ -5,9 +5,12 @@ import zipfile
 
 import pytest
 
-from evsynth.settings.params import edit_params, read_params
-from evsynth.stages.configuration import resolve
-from evsynth.stages.scaffold import FILES, TEMPLATE
+from evsynth.files import PACKAGE
+from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import resolve
+from evsynth.workspace.graph import read_stages, stage_file
+from evsynth.workspace.init import FILES, TEMPLATE
+from evsynth.workspace.params import edit_params, read_params
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +46,11 @@ def test_a_mistake_in_the_settings_is_named(run, fresh, changes, message):
     assert message in run("evsynth", "stage", "fingerprint", cwd=fresh, fails=True)
 
 
-def test_a_class_without_prompts_stops_dvc_before_any_work(run, fresh):
+def test_a_class_without_prompts_stops_dvc_before_any_work(repro, fresh):
     (fresh / "prompts/n-mnist.yaml").write_text(
         "".join(f"{digit}: [the digit {digit}]\n" for digit in range(9))
     )
-    assert "no prompts for class '9'" in run("dvc", "repro", cwd=fresh, fails=True)
+    assert "no prompts for class '9'" in repro(fresh, fails="fingerprint")["fingerprint"]
     assert [path.name for path in (fresh / "data").iterdir()] == [".gitignore"]
 
 
@@ -115,6 +118,41 @@ def test_an_edit_keeps_the_comments(fresh):
 def test_the_checkouts_settings_are_complete():
     values = read_params(TEMPLATE / "params.yaml")
     assert resolve(values, "params.yaml").model_dump() == values
+
+
+def test_the_file_opens_with_what_people_change(fresh):
+    keys = [
+        f"{name}.{key}" for name, own in list(read_params(fresh / "params.yaml").items())[1:] for key in own
+    ]
+    assert {"dataset.clips_per_class", "dataset.seconds", "cleaning.method", "source.classes"} <= set(
+        keys[:12]
+    )
+
+
+def test_a_setting_that_is_left_out_is_named_with_its_value(run, fresh):
+    assert "leaves out" not in run("evsynth", "stage", "fingerprint", cwd=fresh)
+    (fresh / "params.yaml").write_text((fresh / "params.yaml").read_text().replace("  guidance: 1.1\n", ""))
+    assert "therefore sampling.guidance: 1.1\n" in run("evsynth", "stage", "fingerprint", cwd=fresh)
+
+
+def test_the_sizes_that_a_start_brings_are_written_to_the_settings(run, init, built, workspace, tmp_path):
+    start = f"classifier.start={built / 'data/models/classifier'}"
+    new = init(tmp_path / "new", start, "classifier.network.width=64")
+    assert read_params(new / "params.yaml")["classifier"]["network"]["width"] == 4
+    shutil.copy(new / "params.yaml", workspace)
+    edit_params(workspace / "params.yaml", {"classifier.network.width": 64})
+    assert "has the sizes of its start" in run("evsynth", "stage", "train-classifier", cwd=workspace)
+    assert (workspace / "params.yaml").read_text() == (new / "params.yaml").read_text()
+
+
+def test_a_mistyped_setting_is_named_before_any_data_are_read(run, tmp_path):
+    options = ["--source", "folder", "--data", "gone", "--set", "dataset.second=2"]
+    assert "Did you mean seconds?" in run("evsynth", "init", "new", *options, cwd=tmp_path, fails=True)
+
+
+def test_stages_holds_a_file_for_each_stage_and_nothing_else():
+    files = {stage_file(name) for name in read_stages(Workspace(TEMPLATE))}
+    assert {path for path in (PACKAGE / "stages").glob("*.*") if path.stem != "__init__"} == files
 
 
 def test_the_settings_are_checked_without_torch(run, fresh):

@@ -11,14 +11,15 @@ from evsynth import Sensor
 from evsynth.events.scaling import scale
 from evsynth.formats.dataset import write_dataset
 from evsynth.formats.recordings import Chunk, stream
-from evsynth.formats.recordings.convert import convert, working_sensor
+from evsynth.formats.recordings.convert import convert, shared_sensor
 from evsynth.formats.recordings.ordering import sorted_on_disk
+from evsynth.formats.rows import Row
 
 
 @pytest.fixture
 def dataset(tmp_path, random_clip):
     def dataset(*sensors):
-        clips = [(random_clip(sensor=sensor), {"label": 0, "split": "train"}) for sensor in sensors]
+        clips = [(random_clip(sensor=sensor), Row(label=0, split="train")) for sensor in sensors]
         write_dataset(tmp_path / "dataset", clips, ["a"], {})
         return tmp_path / "dataset"
 
@@ -70,7 +71,7 @@ def test_like_keeps_a_recording_of_that_size_and_asks_for_an_unknown_one(tmp_pat
 
 def test_a_dataset_of_several_sensors_has_no_working_one(dataset):
     with pytest.raises(evsynth.UserError, match="2 sizes"):
-        working_sensor(dataset((5, 3), (3, 5)))
+        shared_sensor(dataset((5, 3), (3, 5)))
 
 
 @given(st.integers(0, 3000), st.sampled_from([1, 3, 10**6]), st.sampled_from([50, 1024]))

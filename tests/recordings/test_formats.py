@@ -93,6 +93,7 @@ def test_a_first_evt_word_that_starts_like_a_header_line(file):
         ("a.aedat", b"#!AER-DAT2.0\r\n# AEChip", "cut off in its header"),
         ("a.aedat", b"#!AER-DAT3.1\r\n#Format: SerializedTS\r\n#!END-HEADER\r\n", "compressed"),
         ("a.raw", b"% format EVT21;height=4;width=4\n", "EVT 21"),
+        ("a.raw", b"% evt 2.0\n% geometry unknown\n", "'unknown' is no sensor size"),
         ("a.raw", bytes(8), "no encoding"),
         ("a.raw", b"% evt 2.0\n" + bytes(8), "holds no time"),
         ("a.dat", b"% Version 2\n\x0e\x08" + bytes(8), "pixel events"),

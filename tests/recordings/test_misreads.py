@@ -5,6 +5,7 @@ import struct
 import numpy as np
 import pandas as pd
 import pytest
+from faery import EVENTS_DTYPE, aedat
 
 import evsynth
 from evsynth.errors import UserError
@@ -53,6 +54,28 @@ def test_of_several_cameras_one_is_read_and_the_others_are_named(run, tmp_path):
     assert [rows(evsynth.read(tmp_path / f"{n}.parquet")) for n in "02"] == [ROWS[::4], ROWS[2::4]]
     with pytest.raises(UserError, match="no camera 'left'"):
         evsynth.read(path, stream="left")
+
+
+def test_of_two_cameras_in_an_aedat4_file_each_can_be_read(tmp_path):
+    def node(name, parent, nodes=(), **values):
+        kinds = {str: "string", int: "int"}
+        attributes = {key: aedat.DescriptionAttribute(kinds[type(one)], one) for key, one in values.items()}
+        return aedat.DescriptionNode(name, f"{parent}{name}/", attributes, list(nodes))
+
+    cameras = [
+        node(
+            str(n),
+            "/outInfo/",
+            [node("info", f"/outInfo/{n}/", sizeX=346 + n, sizeY=260, source=name)],
+            typeIdentifier="EVTS",
+        )
+        for n, name in enumerate(["left", "right"])
+    ]
+    with aedat.Encoder(path := tmp_path / "a.aedat4", [node("outInfo", "/", cameras)], None) as encoder:
+        for n in range(2):
+            encoder.write(n, np.array(ROWS[n::2], EVENTS_DTYPE))
+    first, second = evsynth.read(path), evsynth.read(path, stream="Right")
+    assert (rows(first), rows(second), second.sensor) == (ROWS[::2], ROWS[1::2], (347, 260))
 
 
 def test_whole_nanoseconds_are_asked_about(tmp_path):

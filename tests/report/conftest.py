@@ -4,6 +4,7 @@ import pytest
 
 from evsynth.events.clip import Clip
 from evsynth.formats.dataset import Dataset, write_dataset
+from evsynth.formats.rows import Row
 from evsynth.report.build import Build
 from evsynth.report.publish import write_report
 
@@ -33,15 +34,15 @@ def publish(random_clip):
             (root / name).touch()
         common = {"label": 0, "split": "train", "prompt": MARKUP}
         dot = Clip.from_arrays([0], [7], [9], [1], (20, 12), 100_000)
-        write_dataset(root / "data/real", [(dot, common | {"clip_id": 41})], CLASSES, {})
+        write_dataset(root / "data/real", [(dot, Row(clip_id=41, **common))], CLASSES, {})
 
         refused = [
             common | {"candidate": 1, "reason": reason, "copy_distance": distance, "class_name": "wave"}
             for reason, distance in (("wrong class", 2.0), ("copy", 0.5), ("saturated", 0.9), ("empty", None))
         ]
         pq.write_table(pa.Table.from_pylist(refused), folder / "rejected.parquet")
-        write_dataset(root / "rejects", [(random_clip(), row) for row in refused], CLASSES, {})
-        write_dataset(root / "uncleaned", [(random_clip(n=700), common | {"clip_id": 3})], CLASSES, {})
+        write_dataset(root / "rejects", [(random_clip(), Row(**row)) for row in refused], CLASSES, {})
+        write_dataset(root / "uncleaned", [(random_clip(n=700), Row(clip_id=3, **common))], CLASSES, {})
 
         # Clip 0 has ON at the top right at its start, and OFF at the bottom left at its end.
         corners = Clip.from_arrays([0, 99_999], [19, 0], [0, 11], [1, 0], (20, 12), 100_000)
@@ -57,7 +58,7 @@ def publish(random_clip):
             }
             for i in range(60)
         ]
-        write_dataset(folder, zip(clips, rows, strict=True), CLASSES, PROVENANCE)
+        write_dataset(folder, zip(clips, map(Row.from_cells, rows), strict=True), CLASSES, PROVENANCE)
 
         statuses = (("train", None), ("held_out", None), ("dropped", "nearer to another class"))
         prompts = [

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
 from evsynth.formats.dataset import write_dataset
+from evsynth.formats.rows import Row
 from evsynth.lineage import FURTHER, PRETRAIN, further_sources
 from evsynth.report.publish import write_report
 
@@ -59,7 +60,7 @@ def test_no_copy_of_a_real_clip_is_stored(built):
 
 def test_simulated_clips_are_never_called_real(tmp_path, random_clip):
     provenance = {"kind": "generated", "source": {"name": "simulator", "real": False, "license": None}}
-    write_dataset(tmp_path, [(random_clip(), {"label": 0, "split": "train"})], ["a"], provenance)
+    write_dataset(tmp_path, [(random_clip(), Row(label=0, split="train"))], ["a"], provenance)
     write_report(tmp_path)
     card = (tmp_path / "README.md").read_text()
     assert "trained on simulated clips" in card and "real clips (" not in card
@@ -70,7 +71,7 @@ def test_every_source_is_on_the_card(tmp_path, random_clip):
     simulated = {"source": {"name": "simulator", "real": False}}
     digits = {"source": {"name": "digits", "real": True, "license": "CC-BY-SA-4.0", "credit": "their makers"}}
     provenance = simulated | further_sources([simulated | {FURTHER: [PRETRAIN]}], [digits, simulated])
-    clips = [(random_clip(), {"label": 0, "split": "train"})]
+    clips = [(random_clip(), Row(label=0, split="train"))]
     write_dataset(tmp_path, clips, ["a"], provenance | {"kind": "built"})
     write_report(tmp_path)
     card = (tmp_path / "README.md").read_text()
@@ -81,14 +82,14 @@ def test_every_source_is_on_the_card(tmp_path, random_clip):
 
 @pytest.mark.parametrize("count", [0, 1])
 def test_a_dataset_with_no_events_or_provenance(tmp_path, random_clip, count):
-    write_dataset(tmp_path, [(random_clip(n=0), {"label": None, "split": "pretrain"})] * count, [], {})
+    write_dataset(tmp_path, [(random_clip(n=0), Row(label=None, split="pretrain"))] * count, [], {})
     write_report(tmp_path)
     assert "does not record its source" in (tmp_path / "README.md").read_text()
 
 
 def test_previews_add_a_tenth_at_most(tmp_path, random_clip):
     clips = (random_clip(seed, 20_000, (128, 128), 1_000_000) for seed in range(40))
-    write_dataset(tmp_path, ((clip, {"label": 0, "split": "train"}) for clip in clips), ["a"], {})
+    write_dataset(tmp_path, ((clip, Row(label=0, split="train")) for clip in clips), ["a"], {})
     before = sum(map(len, contents(tmp_path).values()))
     write_report(tmp_path)
     assert 1.05 < sum(map(len, contents(tmp_path).values())) / before <= 1.1

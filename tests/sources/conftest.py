@@ -1,11 +1,11 @@
 import pytest
 
 from evsynth.formats.dataset import Dataset
-from evsynth.settings.params import merged
+from evsynth.sections import merged
 from evsynth.stages import ingest
-from evsynth.stages.configuration import load_prompts, load_settings
-from evsynth.stages.scaffold import create_workspace
 from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import load_prompts, load_settings
+from evsynth.workspace.init import create_workspace
 
 
 @pytest.fixture

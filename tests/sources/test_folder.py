@@ -1,24 +1,26 @@
 import json
 import shutil
-from importlib import import_module
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip, Sensor
+from evsynth.events.hot_pixels import SURELY_HOT, heat
 from evsynth.events.scaling import scale
 from evsynth.formats.dataset import Dataset
 from evsynth.formats.recordings import read
 from evsynth.lineage import sources
 from evsynth.names import class_key
-from evsynth.sources.cutting import active_stretches, hot_pixels
+from evsynth.sources.cutting import active_stretches
 from evsynth.sources.splits import validation_groups
-from evsynth.stages.configuration import load_settings
-from evsynth.stages.gate_check import GateCheck
-from evsynth.stages.graph import read_stages, stage_file
-from evsynth.stages.scaffold import create_workspace
 from evsynth.workspace import Workspace
+from evsynth.workspace.configuration import load_settings
+from evsynth.workspace.gate_check import GateCheck
+from evsynth.workspace.graph import read_stages
+from evsynth.workspace.init import create_workspace
+from evsynth.workspace.runner import run_stage
 
 
 def scene(seconds=1.0, action=((0, 1),), sensor=(64, 48), noise_hz=0.5, hot=False, seed=0):
@@ -48,7 +50,7 @@ def save(path, clip=None, clock_us=0):
 
 
 def column(dataset, *names):
-    return sorted(tuple(row[name] for name in names) for row in dataset.rows)
+    return sorted(tuple(row.cell(name) for name in names) for row in dataset.rows)
 
 
 def test_a_plain_folder_with_stray_files(ingested, tmp_path):
@@ -81,7 +83,7 @@ def test_idle_ends_and_hot_pixels_do_not_inherit_the_label(ingested, tmp_path, c
 def test_action_is_found_at_any_noise(sensor, noise_hz):
     found = active_stretches(scene(12, [(2, 4), (4.3, 6), (8, 10)], sensor, noise_hz))
     assert np.array(found) == pytest.approx(np.array([(2e6, 6e6), (8e6, 10e6)]), abs=1.5e5)
-    assert not hot_pixels(scene(12, [(0, 12)], sensor, noise_hz)).any()
+    assert not heat(scene(12, [(0, 12)], sensor, noise_hz), SURELY_HOT).any()
 
 
 def test_a_large_sensor_is_prepared_as_convert_prepares_it(ingested, tmp_path):
@@ -121,7 +123,7 @@ def test_labels_csv(ingested, tmp_path):
     (tmp_path / "data/labels.csv").write_text(table)
     real, _ = ingested("folder", tmp_path / "data")
     assert column(real, "class_name", "group") == [("clap", "b.npz"), ("clap", "p1"), ("wave", "p1")]
-    assert [row["duration_us"] for row in real.rows] == pytest.approx([1e6] * 3, rel=0.01)
+    assert [row.duration_us for row in real.rows] == pytest.approx([1e6] * 3, rel=0.01)
     (tmp_path / "data/labels.csv").write_text(table.replace("2,3", "2,900"))
     with pytest.raises(UserError, match=r"line 3: 2 to 900 s lies outside a\.npz"):
         ingested("folder", tmp_path / "data")
@@ -146,7 +148,7 @@ def test_unlabelled_recordings_make_a_pretrain_split(ingested, samples, tmp_path
     save(tmp_path / "data/wave/a.npz")
     options = {"pretrain": str(samples / "davis240c-sample.zip"), "pretrain_sensor": "240x180"}
     real, _ = ingested("folder", tmp_path / "data", **options)
-    assert {(row["label"], row["width"], row["height"]) for row in real.split("pretrain")} == {(None, 64, 48)}
+    assert {(row.label, row.width, row.height) for row in real.split("pretrain")} == {(None, 64, 48)}
     assert len(real.split("pretrain")) == 9
     assert [source["title"] for source in sources(real.provenance)] == [
         "Private recordings",
@@ -165,7 +167,7 @@ def test_classes_that_the_gate_cannot_tell_apart_stop_the_build_by_name(tmp_path
     values = {"source": source, "gate": {"check_class": True}, "classifier": {"steps": 60}}
     create_workspace(workspace.root, "smoke", values, force=False)
     for stage in ("fingerprint", "ingest", "train-classifier"):
-        import_module(f"evsynth.stages.{stage_file(stage).stem}").run(workspace, load_settings(workspace))
+        run_stage(workspace, stage)
     with pytest.raises(UserError, match="'goodbye' and 'hello': right on 4 of their 8") as error:
         GateCheck(workspace, load_settings(workspace)).require_separable()
     assert "faint" not in str(error.value)
@@ -173,21 +175,28 @@ def test_classes_that_the_gate_cannot_tell_apart_stop_the_build_by_name(tmp_path
 
 def test_a_large_sensor_from_recordings_to_a_dataset_with_a_verdict(tmp_path):
     for n in range(26):
-        clip = scale(scene(0.2, [(0, 0.2)], (160, 90), seed=n), Sensor(1280, 720)).select(
-            slice(None, None, 2)
-        )
+        clip = scene(0.2, [(0, 0.2)], (160, 90), seed=n)
+        mirrored = replace(clip, x=159 - clip.x) if n % 2 else clip
+        clip = scale(mirrored, Sensor(1280, 720)).select(slice(None, None, 2))
         save(tmp_path / "data" / ("train" if n < 6 else "test") / f"g{1 + n % 2}/{n}.npz", clip)
     workspace, source = Workspace(tmp_path / "mine"), {"name": "folder", "data": str(tmp_path / "data")}
-    findings = create_workspace(workspace.root, "smoke", {"source": source}, force=False)
+    findings = create_workspace(
+        workspace.root,
+        "smoke",
+        {"source": source, "evaluate": {"steps": 30}, "diffusion": {"reader_steps": 30}},
+        force=False,
+    )
     assert "Sensor: 1280x720; working size 128x72" in findings
     assert findings[-1] == "Time: about 2 minutes on two cores without a GPU"
     for stage in read_stages(workspace):
-        import_module(f"evsynth.stages.{stage_file(stage).stem}").run(workspace, load_settings(workspace))
+        run_stage(workspace, stage)
     assert (
         column(Dataset(workspace.dataset), "class_name", "width", "height")
         == [("g1", 128, 72)] * 4 + [("g2", 128, 72)] * 4
     )
     usefulness = json.loads(workspace.metrics.read_text())["usefulness"]
-    assert usefulness["verdict_clips"] == 20 and 0 <= usefulness["real_and_generated"] <= 1
+    # The classes lie on different sides, so 20 clips cannot show a gain over the real ones.
+    assert (usefulness["verdict_clips"], usefulness["real_alone"]) == (20, 1)
+    assert usefulness["real_and_generated"] >= 0.9 and usefulness["verdict"] == "too few test clips to tell"
     card = (workspace.dataset / "README.md").read_text()
     assert f"| Adding this dataset to the real clips | {usefulness['verdict']} |" in card

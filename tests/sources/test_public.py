@@ -53,8 +53,8 @@ def test_dvs_gesture_in_every_form(ingested, tmp_path, form, rolls, packed):
         shutil.make_archive(tmp_path / "packed", "gztar", tmp_path / "data") if packed else tmp_path / "data"
     )
     real, _ = ingested("dvs-gesture", data)
-    assert {(row["group"], row["split"]) for row in real.rows} == {("user23", "train"), ("user24", "test")}
-    assert [row["class_name"] for row in real.split("train")] == ["forearm roll"] * rolls + ["air drums"]
+    assert {(row.group, row.split) for row in real.rows} == {("user23", "train"), ("user24", "test")}
+    assert [row.class_name for row in real.split("train")] == ["forearm roll"] * rolls + ["air drums"]
     drums, inside = real.clip(real.split("train")[-1]), (T >= 18_000) & (T < 30_000)
     assert np.array_equal(
         [drums.t, drums.x, drums.y, drums.p], [T[inside] - 18_000, X[inside], Y[inside], P[inside]]
@@ -64,8 +64,8 @@ def test_dvs_gesture_in_every_form(ingested, tmp_path, form, rolls, packed):
 def test_the_real_gesture_sample(ingested, samples):
     real, _ = ingested("dvs-gesture", samples / "dvs-gesture-sample.tar.gz")
     assert len(real) == 15
-    assert all(3e6 < row["duration_us"] < 8e6 for row in real.rows)
-    place = {row["class_name"]: real.clip(row).x.mean() for row in real.rows if row["group"] == "user18"}
+    assert all(3e6 < row.duration_us < 8e6 for row in real.rows)
+    place = {row.class_name: real.clip(row).x.mean() for row in real.rows if row.group == "user18"}
     assert place["right hand wave"] < place["left hand wave"]
 
 
@@ -77,7 +77,7 @@ def test_n_mnist_as_its_two_archives(ingested, tmp_path):
             (tmp_path / split / digit / "1.bin").write_bytes(bytes([int(digit), 0, 128, 0, 9]))
         shutil.make_archive(tmp_path / "archives" / split, "zip", tmp_path, split)
     real, _ = ingested("n-mnist", tmp_path / "archives", classes=["7", "3"])
-    found = [(row["split"], row["label"], int(real.clip(row).x[0])) for row in real.rows]
+    found = [(row.split, row.label, int(real.clip(row).x[0])) for row in real.rows]
     assert found == [("train", 1, 3), ("train", 0, 7), ("test", 1, 3), ("test", 0, 7)]
     with pytest.raises(UserError, match="no training clips of class '0', '1', '2', '4'"):
         ingested("n-mnist", tmp_path / "archives")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evsynth.cli.datasets import DatasetArgument
+from evsynth.cli.options import DatasetArgument
 
 
 def browse(

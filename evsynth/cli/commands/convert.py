@@ -21,11 +21,11 @@ def convert(
     from evsynth.formats import recordings
     from evsynth.formats.dataset import MANIFEST
     from evsynth.formats.outputs import output_file
-    from evsynth.formats.recordings.convert import convert, working_sensor
+    from evsynth.formats.recordings.convert import convert, shared_sensor
     from evsynth.formats.recordings.writing import as_suffix_says
 
     source = recordings.stream(recording, sensor=sensor, time_unit=time_unit, stream=stream)
-    onto = working_sensor(like) if like else None
+    onto = shared_sensor(like) if like else None
     with (
         output_file(output, force=force, inputs=[recording, *([like / MANIFEST] if like else [])]) as new,
         as_suffix_says(new) as path,

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evsynth.cli.datasets import DatasetArgument
-from evsynth.cli.options import Force
+from evsynth.cli.options import DatasetArgument, Force
 from evsynth.errors import UserError
 
 
@@ -32,8 +31,8 @@ def export(
     from evsynth.formats import exports
     from evsynth.formats.dataset import MANIFEST, Dataset
     from evsynth.formats.outputs import output_folder
-    from evsynth.stages.guarded import require_apart
     from evsynth.workspace import Workspace
+    from evsynth.workspace.guarded import require_apart
 
     dataset, source = Dataset(folder), None
     if with_real:
@@ -43,11 +42,8 @@ def export(
         source = Dataset(workspace.real)
         if source.folder.samefile(folder):
             raise UserError(f"{folder} is the workspace's source already. Leave out --with-real.")
-    for parent in output.resolve().parents:
-        if (parent / MANIFEST).is_file():
-            raise UserError(f"{output} lies inside the dataset {parent}. Choose a folder outside it.")
-    require_apart(output, folder)
-    with output_folder(output, force=force, inputs=[folder]) as new:
+    require_apart(output, folder, reads=True)
+    with output_folder(output, force=force) as new:
         notes = exports.export(dataset, to, new.folder, source)
     if source is not None:
         notes.append(f"{output} holds the source's own clips: share it only as their terms allow.")

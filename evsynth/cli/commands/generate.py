@@ -29,13 +29,14 @@ def generate(
 ) -> None:
     """Make clips straight from the model, neither cleaned nor gated."""
     from evsynth.formats.outputs import require_replaceable
-    from evsynth.stages.guarded import require_apart
+    from evsynth.load import sharing_cores
+    from evsynth.workspace.guarded import require_apart
 
     require_apart(output, workspace or Path.cwd())
     require_replaceable(output, force=force)
 
-    with heavy_imports():
-        from evsynth.stages.generate import Request
+    with sharing_cores(), heavy_imports():
+        from evsynth.workspace.generate import Generation
 
-    total = Request(prompts, n, seconds, seed, workspace).write(output, label, force=force)
+    total = Generation(prompts, n, seconds, seed, workspace).write(output, label, force=force)
     typer.echo(f"Wrote {total} {'clip' if total == 1 else 'clips'} to {output}")

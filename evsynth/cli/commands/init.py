@@ -25,8 +25,9 @@ def init(
     force: Force = False,
 ) -> None:
     """Write a workspace, in which `dvc repro` builds a dataset."""
-    from evsynth.settings.params import merged, parse_assignment
-    from evsynth.stages.scaffold import create_workspace
+    from evsynth.sections import merged
+    from evsynth.workspace.init import create_workspace
+    from evsynth.workspace.params import parse_assignment
 
     options = {
         "name": source,

@@ -9,7 +9,6 @@ def serve() -> None:
     Starts Prefect's server on 127.0.0.1, unless PREFECT_API_URL names one. Once it is ready, start a build
     from the same folder with: prefect deployment run build-dataset/local --watch
     """
-    from evsynth.stages import serving
-    from evsynth.workspace import Workspace
+    from evsynth.workspace import Workspace, serving
 
     raise typer.Exit(serving.serve(Workspace.require(Path.cwd())))

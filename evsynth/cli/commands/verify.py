@@ -1,6 +1,6 @@
 import typer
 
-from evsynth.cli.datasets import DatasetArgument
+from evsynth.cli.options import DatasetArgument
 from evsynth.errors import UserError
 
 SHOWN = 20
@@ -17,5 +17,5 @@ def verify(folder: DatasetArgument) -> None:
         more = [f"and {len(found) - SHOWN} more"] if len(found) > SHOWN else []
         lines = "\n  ".join(found[:SHOWN] + more)
         raise UserError(f"{folder} is not sound. Get or build it again.\n  {lines}")
-    events = sum(row["n_events"] for row in dataset.rows)
+    events = sum(row.n_events for row in dataset.rows)
     typer.echo(f"{folder} is sound: {len(dataset):,} clips and {events:,} events match the manifest.")

@@ -1,14 +1,13 @@
 """A dataset in the forms that other tools read."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from evsynth.errors import UserError
 from evsynth.formats.dataset import Dataset
 from evsynth.formats.exports import gesture_layouts, video
-from evsynth.formats.exports.index import Item, without_names, write_index
+from evsynth.formats.exports.index import ExportedClip, without_names, write_index
 from evsynth.formats.recordings.writing import Events, write_aedat4, write_hdf5, write_text
-from evsynth.parallel import cores, in_order
+from evsynth.parallel import in_threads
 
 WRITERS = {
     "tonic": gesture_layouts.write_tonic,
@@ -20,7 +19,8 @@ WRITERS = {
     "gif": video.write_gif,
 }
 LAYOUTS = {"tonic": gesture_layouts.lay_out_tonic, "spikingjelly": gesture_layouts.lay_out_spikingjelly}
-MAX_THREADS = 4
+SUFFIXES = {"hdf5": "h5"}
+"""Where it is not the form's name."""
 
 
 def export(dataset: Dataset, to: str, folder: Path, source: Dataset | None = None) -> list[str]:
@@ -31,21 +31,22 @@ def export(dataset: Dataset, to: str, folder: Path, source: Dataset | None = Non
             f"The class {unknown[0]!r} of {dataset.folder} is not among the source's, {classes}, so their "
             "labels cannot be shared. Export the dataset alone."
         )
-    items = [Item.of(dataset, row, "dataset", classes) for row in dataset.rows]
+    items = [ExportedClip.of(dataset, row, "dataset", classes) for row in dataset.rows]
     if source is not None:
-        items += [Item.of(source, row, "source", classes) for row in source.rows if row["label"] is not None]
+        items += [
+            ExportedClip.of(source, row, "source", classes) for row in source.rows if row.label is not None
+        ]
     items = without_names(items)
     if to in LAYOUTS:
         paths, notes = LAYOUTS[to](items, classes, folder)
     else:
-        suffix = "h5" if to == "hdf5" else to
+        suffix = SUFFIXES.get(to, to)
         paths, notes = {item: folder / "clips" / f"{item.name}.{suffix}" for item in items}, []
         (folder / "clips").mkdir()
 
-    def write(item: Item) -> None:
+    def write(item: ExportedClip) -> None:
         WRITERS[to](item.clip(), paths[item])
 
-    with ThreadPoolExecutor(threads := min(cores(), MAX_THREADS)) as pool:
-        list(in_order(lambda item: pool.submit(write, item), paths, lambda: 2 * threads))
+    list(in_threads(write, paths))
     write_index(folder, paths)
     return [f"Exported {len(paths):,} clips, listed with their labels in clips.csv.", *notes]

@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip
-from evsynth.formats.exports.index import Item
+from evsynth.formats.exports.index import ExportedClip
 
 SIDE = 128
 TONIC_MIN_FILES = 100
 
-Layout = tuple[dict[Item, Path], list[str]]
+Placement = tuple[dict[ExportedClip, Path], list[str]]
 """Where each clip is to be written, and what the user should know."""
 
 
-def lay_out_tonic(items: list[Item], classes: list[str], folder: Path) -> Layout:
+def lay_out_tonic(items: list[ExportedClip], classes: list[str], folder: Path) -> Placement:
     """`DVSGesture/ibmGesture{Train,Test}/userNN_<name>/<label>.npy`, a folder a clip."""
     parts, notes = _train_and_test(items)
     paths = {}
@@ -27,7 +27,7 @@ def lay_out_tonic(items: list[Item], classes: list[str], folder: Path) -> Layout
         root = folder / "DVSGesture" / f"ibmGesture{part.title()}"
         root.mkdir(parents=True)
         for item in members:
-            person = re.match(r"user\d\d(?!\d)", item.row["group"] or "", re.ASCII)
+            person = re.match(r"user\d\d(?!\d)", item.row.group or "", re.ASCII)
             paths[item] = root / f"{person[0] if person else 'user00'}_{item.name}" / f"{item.label}.npy"
             paths[item].parent.mkdir()
         # tonic downloads the real dataset over this one unless it finds the archive and enough .npy files.
@@ -38,7 +38,7 @@ def lay_out_tonic(items: list[Item], classes: list[str], folder: Path) -> Layout
     return paths, notes
 
 
-def lay_out_spikingjelly(items: list[Item], classes: list[str], folder: Path) -> Layout:
+def lay_out_spikingjelly(items: list[ExportedClip], classes: list[str], folder: Path) -> Placement:
     """`events_np/{train,test}/<label>/<name>.npz`.
 
     SpikingJelly's label is a folder's place in alphabetical order. So the names have one length, and a
@@ -74,16 +74,16 @@ def write_spikingjelly(clip: Clip, path: Path) -> None:
                 np.save(file, getattr(clip, name).astype(np.int64))
 
 
-def _train_and_test(items: list[Item]) -> tuple[dict[str, list[Item]], list[str]]:
+def _train_and_test(items: list[ExportedClip]) -> tuple[dict[str, list[ExportedClip]], list[str]]:
     """Both libraries know two parts. The test part is one split of one origin, and the rest trains."""
     labelled = [item for item in items if item.label is not None]
     for item in labelled:
-        if max(item.row["width"], item.row["height"]) > SIDE:
+        if max(item.row.width, item.row.height) > SIDE:
             raise UserError(
-                f"{item.dataset.folder} has clips of {item.row['width']}x{item.row['height']}, and DVS "
+                f"{item.dataset.folder} has clips of {item.row.width}x{item.row.height}, and DVS "
                 f"Gesture's loaders take {SIDE}x{SIDE} at most. Use evsynth.open, or export to hdf5."
             )
-    kinds = {item: (item.origin, item.row["split"]) for item in labelled}
+    kinds = {item: (item.origin, item.row.split) for item in labelled}
     order = [("source", "test"), ("dataset", "test"), ("source", "validation"), ("dataset", "validation")]
     held = next((kind for kind in order if kind in kinds.values()), None)
     tested = {held, ("dataset", "test")}

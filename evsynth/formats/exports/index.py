@@ -7,11 +7,12 @@ from typing import Self
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Clip
-from evsynth.formats.dataset import Dataset, Row
+from evsynth.formats.dataset import Dataset
+from evsynth.formats.rows import Row
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class ExportedClip:
     dataset: Dataset
     row: Row
     origin: str
@@ -20,7 +21,7 @@ class Item:
     @classmethod
     def of(cls, dataset: Dataset, row: Row, origin: str, classes: list[str]) -> Self:
         """A clip of the "dataset" or of its "source", with its label counted in `classes`."""
-        label = row["label"]
+        label = row.label
         if label is not None and classes != dataset.classes:
             label = classes.index(dataset.classes[label])
         return cls(dataset, row, origin, label)
@@ -28,7 +29,7 @@ class Item:
     @property
     def name(self) -> str:
         """A file name made of no one's text."""
-        return f"{self.origin}-{self.row['clip_id']:06d}"
+        return f"{self.origin}-{self.row.clip_id:06d}"
 
     def clip(self) -> Clip:
         """The clip, checked: other tools' writers trust what they are given."""
@@ -36,28 +37,29 @@ class Item:
         try:
             return Clip.from_arrays(clip.t, clip.x, clip.y, clip.p, clip.sensor, clip.duration_us)
         except UserError as error:
-            path = self.dataset.path(self.row["file"])
-            raise UserError(f"{path}, clip {self.row['clip_id']}: {error} Run evsynth verify.") from error
+            path = self.dataset.path(self.row.file)
+            raise UserError(f"{path}, clip {self.row.clip_id}: {error} Run evsynth verify.") from error
 
 
-def without_names(items: list[Item]) -> list[Item]:
+def without_names(items: list[ExportedClip]) -> list[ExportedClip]:
     """A `group` is a person's or a file's name, so it becomes a number, as DVS128 Gesture's are."""
     numbers: dict[tuple[str, str], int] = {}
 
-    def renamed(item: Item) -> Item:
+    def renamed(item: ExportedClip) -> ExportedClip:
         source = item.dataset.provenance.get("source")
-        if item.row["group"] is None or (isinstance(source, dict) and source.get("name") == "dvs-gesture"):
+        if item.row.group is None or (isinstance(source, dict) and source.get("name") == "dvs-gesture"):
             return item
-        number = numbers.setdefault((item.origin, item.row["group"]), len(numbers) + 1)
-        return replace(item, row=item.row | {"group": f"group-{number}"})
+        number = numbers.setdefault((item.origin, item.row.group), len(numbers) + 1)
+        return replace(item, row=replace(item.row, group=f"group-{number}"))
 
     return list(map(renamed, items))
 
 
-def write_index(folder: Path, paths: dict[Item, Path]) -> None:
+def write_index(folder: Path, paths: dict[ExportedClip, Path]) -> None:
     """`clips.csv`: the manifest, with each clip's new file in the place of its shard."""
     rows = [
-        item.row | {"label": item.label, "file": path.relative_to(folder).as_posix(), "origin": item.origin}
+        item.dataset.cells(item.row)
+        | {"label": item.label, "file": path.relative_to(folder).as_posix(), "origin": item.origin}
         for item, path in paths.items()
     ]
     columns = list(dict.fromkeys(name for row in rows for name in row if name != "row_group"))

@@ -67,7 +67,11 @@ def find_columns(names: Sequence[str]) -> list[int]:
 
 def unit_in(name: str) -> str | None:
     """The unit of time that a name such as `t_us` or `Time [ms]` states."""
-    words = _words(name)[1:]
+    return unit_among(_words(name)[1:])
+
+
+def unit_among(words: Sequence[str]) -> str | None:
+    """The unit of time that one of some words, in lower case, spells."""
     return next((unit for unit, spellings in _UNITS.items() if any(map(spellings.fullmatch, words))), None)
 
 

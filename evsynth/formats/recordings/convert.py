@@ -12,9 +12,9 @@ from evsynth.formats.recordings.recording import CHUNK_EVENTS, Chunk, Recording,
 from evsynth.formats.recordings.table import write_table
 
 
-def working_sensor(folder: Path) -> Sensor:
+def shared_sensor(folder: Path) -> Sensor:
     """The one sensor that all clips of a dataset have."""
-    sensors = {Sensor(row["width"], row["height"]) for row in Dataset(folder).rows}
+    sensors = {row.sensor for row in Dataset(folder).rows}
     if len(sensors) != 1:
         found = f"clips of {len(sensors)} sizes" if sensors else "no clips"
         raise UserError(f"{folder} has {found}. Name a dataset whose clips share a sensor.")

@@ -8,7 +8,7 @@ from evsynth.events.clip import Sensor
 from evsynth.formats.recordings.binary import header_lines
 
 _LINE = re.compile(rb"% [^\x00-\x08\x0e-\x1f]+")
-_FACT = re.compile(r"(?:^% |;)(width|height|geometry|t0)[ =](\d[\dx]*)", re.MULTILINE)
+_FACT = re.compile(r"(?:^% |;)(width|height|geometry|t0)[ =](\d[\dx]*|(?<=geometry )\S+)", re.MULTILINE)
 
 
 class Header(NamedTuple):

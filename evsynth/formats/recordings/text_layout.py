@@ -3,20 +3,20 @@
 import csv
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from evsynth.errors import UserError
 from evsynth.events.clip import Sensor
+from evsynth.formats import delimited
 from evsynth.formats.recordings.columns import find_columns, role, unit_in, unnamed_order
 
 COMMENTS = ("#", "%", "//")
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 FLAGS = {"true": "1", "on": "1", "false": "0", "off": "0"}
 _FAILED_CELL = re.compile(r"(#[A-Z/0]+[!?]|#N/A|#{3,})\"?[,;\t|]\"?[-0-9]")  # A spreadsheet's, and no comment
-# A comma comes late, since beside another separator it is a decimal mark.
-_SEPARATORS = (";", "\t", "|", ",", " ")
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ def split(line: str, separator: str) -> list[str]:
     if '"' not in line:
         return [field.strip() for field in line.split(separator)]
     try:
-        row = line.strip() if separator == " " else line
-        return [
-            field.strip() for field in next(csv.reader([row], delimiter=separator, skipinitialspace=True))
-        ]
+        return next(delimited.rows([line.strip() if separator == " " else line], separator))
     except csv.Error:
         return [line]
 
@@ -92,12 +89,18 @@ def find_layout(path: Path, lines: list[str]) -> Layout | None:
 
 def _separator(line: str, numbers: int) -> str | None:
     """The separator that splits a line into at least so many numbers, and more of them than words."""
-    for separator in _SEPARATORS:
+
+    def fits(separator: str) -> bool:
         fields = [field for field in split(without_comment(line), separator) if field]
         count = sum(bool(NUMBER.fullmatch(field)) or field.lower() in FLAGS for field in fields)
-        if count >= numbers and count * 2 > len(fields):
-            return separator
-    return None
+        return count >= numbers and count * 2 > len(fields)
+
+    return delimited.sniff(fits)
+
+
+def _roles(line: str, separator: str) -> int:
+    """How many of t, x, y and p a line names."""
+    return len({role(name) for name in split(line, separator)} - {None})
 
 
 def _header(above: list[str], first_row: str | None) -> tuple[int, str, list[str]] | None:
@@ -105,19 +108,17 @@ def _header(above: list[str], first_row: str | None) -> tuple[int, str, list[str
     for number, line in reversed(list(enumerate(above))):
         comment = line.lstrip().startswith(COMMENTS) and not re.match(r"\s*#[,;\t|]", line)
         bare = re.sub(r"^[\s#%/]*(?:\w+:\s+)?", "", line) if comment else line
-        separator = max(
-            _SEPARATORS, key=lambda mark: len({role(name) for name in split(bare, mark)} - {None})
-        )
-        names = split(bare, separator)
-        roles = {role(name) for name in names} - {None}
+        if not (separator := delimited.sniff(partial(_roles, bare))):
+            continue
+        names, roles = split(bare, separator), _roles(bare, separator)
         row_separator = _separator(first_row, 4) if first_row else None
         as_wide = row_separator and len(split(without_comment(first_row or ""), row_separator)) == len(names)
         if comment:  # As NumPy's savetxt writes a header. Any other comment is prose.
-            if len(roles) == 4 and (as_wide or not first_row):
+            if roles == 4 and (as_wide or not first_row):
                 return number + 1, row_separator or separator, names
-        elif len(roles) == 4 and (separator != " " or as_wide or len(names) == 4 or not row_separator):
+        elif roles == 4 and (separator != " " or as_wide or len(names) == 4 or not row_separator):
             return number + 1, row_separator if as_wide and row_separator else separator, names
-        elif len(roles) >= 2 and (as_wide or (separator != " " and not first_row)):
+        elif roles >= 2 and (as_wide or (separator != " " and not first_row)):
             find_columns(names)  # Says which name is missing.
     return None
 

@@ -1,0 +1,1 @@
+"""The event camera: from light to events."""

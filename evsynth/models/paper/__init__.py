@@ -1,1 +1,0 @@
-"""The networks of Text-to-Events (Ott, Wang and Liu), as published."""

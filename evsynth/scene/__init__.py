@@ -1,0 +1,1 @@
+"""What the camera sees: a performer before a wall, drawn frame by frame."""

@@ -1,1 +1,0 @@
-"""What `params.yaml` may say. Nothing here imports torch, so that checking it is instant."""

@@ -1,1 +1,0 @@
-"""How Text-to-Events trains its networks. Equations go by the paper's numbers."""
