@@ -37,12 +37,14 @@ def scale(clip: Clip, sensor: Sensor) -> Clip:
     across, down = (_axis(old, new, ratio) for old, new in zip(clip.sensor, sensor, strict=True))
     if ratio < 1:
         clip = clip.select(np.flatnonzero(_hash(clip) % (across.shared[clip.x] * down.shared[clip.y]) == 0))
-    right = below = np.zeros(1, np.int16)
+    x, y = across.first[clip.x], down.first[clip.y]
     if ratio > 1:
-        copies = across.span[clip.x] * down.span[clip.y]
+        wide = across.span[clip.x]
+        copies = wide * down.span[clip.y]
         event = np.repeat(np.arange(len(clip)), copies)
-        clip, nth_copy = clip.select(event), np.arange(len(event)) - (np.cumsum(copies) - copies)[event]
-        below, right = (steps.astype(np.int16) for steps in np.divmod(nth_copy, across.span[clip.x]))
+        below, right = np.divmod(np.arange(len(event)) - (np.cumsum(copies) - copies)[event], wide[event])
+        x, y = (x[event] + right).astype(np.int16), (y[event] + below).astype(np.int16)
+        clip = clip.select(event)
     offsets = dict.fromkeys(LENGTHS, 0) | {"x": int(across.first[0]), "y": int(down.first[0])}
 
     def scaled(table: NamedColumns) -> NamedColumns:
@@ -50,7 +52,6 @@ def scale(clip: Clip, sensor: Sensor) -> Clip:
             name: table[name] * float(ratio) + offsets[name] for name in offsets if name in table
         }
 
-    x, y = across.first[clip.x] + right, down.first[clip.y] + below
     tables = {name: scaled(table) for name, table in clip.tables.items()}
     return replace(clip, x=x, y=y, sensor=sensor, columns=scaled(clip.columns), tables=tables)
 

@@ -1,9 +1,10 @@
 """The latent method as a generator."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -39,6 +40,14 @@ CURES = {
 }
 
 
+class _Draft(NamedTuple):
+    """A clip before its events are drawn. It can be decoded again, with another deformation."""
+
+    latents: Tensor
+    rng: np.random.Generator
+    seed: int
+
+
 @dataclass(frozen=True)
 class LatentGenerator:
     """See `synthesis.generator.Generator`. A request's plan is the denoiser's condition."""
@@ -70,15 +79,9 @@ class LatentGenerator:
         return Prompter(self.model, self.wordings).read
 
     def clips(self, orders: Sequence[Order]) -> Iterator[Labelled]:
-        filled = list(islice(cycle(orders), self.block_size))
-        conditions = torch.stack([order.request.plan for order in filled])
-        rngs = [np.random.default_rng(order.seed) for order in filled]
-        with torch.no_grad():
-            latents = self._kind.sample(self.model.denoiser, self.settings, conditions, rngs, self._latents)
-        for (request, seed), own, rng in zip(orders, latents, rngs, strict=False):
-            clip = self.model.codec.decode(own, self.duration_us, rng, self.settings.boost, self._warp(seed))
+        for (request, _), draft in zip(orders, self._drafts(orders), strict=True):
             row = Row(caption=request.caption, further=request.traits, deformation=self.settings.deformation)
-            yield clip, row
+            yield self._decoded(draft), row
 
     def with_noise(self, clip: Clip, seed: int) -> tuple[Clip, float]:
         """Unless the settings give the rate, the clip is brought to a level drawn from the source's."""
@@ -87,23 +90,25 @@ class LatentGenerator:
             clip, hz = quietened(clip, float(rng.choice(levels)), rng)
         return (add_noise(clip, hz, rng), hz) if hz else (clip, 0.0)
 
+    @one_thread()
     def fit(self, requests: Sequence[Request], seed: int, copies: CopyDetector) -> dict[str, Any]:
         """Raise a deformation that is not zero, until few pilot clips are copies. The fewer the training
         clips, the further apart they lie, and the further a clip must be from each to count as new."""
+        if not self.settings.deformation:
+            return {"deformation": self.settings.deformation}
         orders = [Order(one, clip_seed(seed, n)) for n, one in enumerate(islice(cycle(requests), PILOTS))]
-        generator = self
-        while (deformation := generator.settings.deformation) and (
-            found := generator._copies_among(orders, copies)
-        ) > MOST_COPIES:
+        blocks = (orders[at : at + self.block_size] for at in range(0, PILOTS, self.block_size))
+        generator, drafts = self, [draft for block in blocks for draft in self._drafts(block)]
+        while (found := sum(copies.is_copy(generator._decoded(draft)) for draft in drafts)) > MOST_COPIES:
             told = f"{found} of {PILOTS} pilot clips are copies"
-            if deformation >= MAX_DEFORMATION:
+            if generator.settings.deformation >= MAX_DEFORMATION:
                 raise UserError(
                     f"{told} of training clips, even with sampling.deformation at its limit of "
                     f"{MAX_DEFORMATION:g}. To mend it, {CURES['copy']}."
                 )
             generator = generator.varied()
             say(f"{told}, so the deformation rises to {generator.settings.deformation:.2f}")
-        return {"deformation": deformation}
+        return {"deformation": generator.settings.deformation}
 
     def fitted(self, provenance: Mapping[str, Any]) -> Self:
         return replace(self, settings=self.settings.fitted(provenance))
@@ -127,10 +132,17 @@ class LatentGenerator:
         """In a clip."""
         return -(-self.duration_us // self.model.codec.span_us)
 
-    @one_thread()
-    def _copies_among(self, orders: Sequence[Order], copies: CopyDetector) -> int:
-        blocks = (orders[at : at + self.block_size] for at in range(0, len(orders), self.block_size))
-        return sum(copies.nearest(clip)[1] < 1 for block in blocks for clip, _ in self.clips(block))
+    @torch.no_grad()
+    def _drafts(self, orders: Sequence[Order]) -> list[_Draft]:
+        filled = list(islice(cycle(orders), self.block_size))
+        conditions = torch.stack([order.request.plan for order in filled])
+        rngs = [np.random.default_rng(order.seed) for order in filled]
+        latents = self._kind.sample(self.model.denoiser, self.settings, conditions, rngs, self._latents)
+        return [_Draft(own, rng, order.seed) for order, own, rng in zip(orders, latents, rngs, strict=False)]
+
+    def _decoded(self, draft: _Draft) -> Clip:
+        rng, warp = deepcopy(draft.rng), self._warp(draft.seed)
+        return self.model.codec.decode(draft.latents, self.duration_us, rng, self.settings.boost, warp)
 
     def _warp(self, seed: int) -> Tensor | None:
         if not self.settings.deformation:

@@ -50,6 +50,9 @@ class CopyDetector:
             found.append((int(self.owners[index]), float(least) / max(self.threshold, self._noise(clip))))
         return min(found, key=itemgetter(1))
 
+    def is_copy(self, clip: Clip) -> bool:
+        return self.nearest(clip)[1] < 1
+
     def judge(self, row: Row, *forms: Clip) -> Row:
         """The row with its distance, and with a `reason` if any form of its clip is a copy."""
         row = replace(row, copy_distance=self.nearest(*forms)[1])

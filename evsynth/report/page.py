@@ -27,11 +27,10 @@ def page(dataset: Dataset, facts: Facts, *, chunk: int, built: bool, served: boo
     A `served` page can ask for any clip in full, and with `nearest` for its nearest training clip.
     """
     shown = [name for name in dataset.manifest.column_names if name in COLUMNS.keys() - {"file", "row_group"}]
-    cells = [dataset.cells(row) for row in dataset.rows]
     data = {
         "facts": asdict(facts),
         "classes": dataset.classes,
-        "columns": {name: [_for_script(own[name]) for own in cells] for name in shown},
+        "columns": {name: list(map(_for_script, dataset.manifest[name].to_pylist())) for name in shown},
         "rejected": _rejected(dataset),
         "chunk": chunk,
         "built": built,

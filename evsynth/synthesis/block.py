@@ -87,7 +87,7 @@ class BlockMaker:
 
     def _uncleaned(self, raw: Clip, seed: int) -> Clip | None:
         clip, _ = self.generator.with_noise(raw, seed)
-        return None if self.gate.has_recordings and self.gate.copies.nearest(clip)[1] < 1 else clip
+        return None if self.gate.has_recordings and self.gate.copies.is_copy(clip) else clip
 
 
 def _understood(name: str, requests: Sequence[Request], required: bool) -> Sequence[Request]:

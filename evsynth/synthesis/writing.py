@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evsynth.files import link
-from evsynth.formats.dataset import REJECTED, write_dataset, write_manifest
+from evsynth.formats.dataset import MANIFEST_SCHEMA, REJECTED, write_dataset, write_manifest
 from evsynth.formats.rows import Row
 from evsynth.formats.shards import shard_files, write_shard
 from evsynth.holdout import is_set_aside
@@ -19,11 +19,7 @@ from evsynth.synthesis.journal import Journal
 REJECTED_SCHEMA = pa.schema(
     [
         ("candidate", pa.int64()),
-        ("label", pa.int64()),
-        ("class_name", pa.string()),
-        ("prompt", pa.string()),
-        ("seed", pa.int64()),
-        ("n_events", pa.int64()),
+        *map(MANIFEST_SCHEMA.field, ["label", "class_name", "prompt", "seed", "n_events"]),
         ("reason", pa.string()),
         ("predicted_class", pa.string()),
         ("confidence", pa.float64()),
